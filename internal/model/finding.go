@@ -1,0 +1,86 @@
+package model
+
+import "kcheck/internal/ir"
+
+// A Severity is "error", "warning" or "note".
+type Severity string
+
+// The severities.
+const (
+	Error   Severity = "error"   // the program as written has the fault
+	Warning Severity = "warning" // it needs chosen values, and no sensible contract excuses it
+	Note    Severity = "note"    // shown only on request
+)
+
+// A Location is a range of a file as its user sees it. Lines and columns
+// count from 1, columns in code points, and EndColumn is exclusive.
+type Location struct {
+	Path               string
+	Cell               int // from 1 in a notebook, where lines are relative to it
+	Line, Column       int
+	EndLine, EndColumn int
+	Span               ir.Span
+}
+
+// Related is another place that has a part in a finding.
+type Related struct {
+	Location
+	Message string
+}
+
+// A Finding is one fault, worded by a rule.
+type Finding struct {
+	Rule, Name string // "KC101", "unguarded-index"
+	Severity   Severity
+	Message    string
+	Location
+	Label   string   // a few words to print under the source
+	Details []string // a sentence each: the launch, the example
+	Help    string
+	Related []Related
+
+	Kernel  *Kernel  // nil for a host fault that concerns none
+	Witness *Witness // nil where there is nothing to run
+	Fit     *Fit
+	Fixes   []Fix // best first; none has been checked by analysing its result
+	Verify  *Verification
+}
+
+// A Fit compares a grid with an array, axis by axis in the array's order.
+type Fit struct {
+	Array   string
+	Shape   []int64
+	Threads []int64
+}
+
+// A Fix is a set of edits to one file.
+type Fix struct {
+	Message string
+	Edits   []Edit
+}
+
+// An Edit replaces source text. Lines in Text end in "\n".
+type Edit struct {
+	Span ir.Span
+	Text string
+}
+
+// A Status is what running a finding showed.
+type Status string
+
+// The statuses. None clears a finding.
+const (
+	Confirmed     Status = "confirmed"
+	NotReproduced Status = "not-reproduced"
+	Unsupported   Status = "unsupported"
+	Timeout       Status = "timeout"
+	Static        Status = "static" // there is nothing to run
+)
+
+// A Verification is the result of running a finding's witness.
+type Verification struct {
+	Status  Status
+	Device  string // "gpu" or "cpu"
+	Threads int64  // distinct threads that hit the fault
+	Detail  string // a sentence: the reason, or what was seen
+}

@@ -1,0 +1,67 @@
+package model
+
+import "kcheck/internal/ir"
+
+// A Kernel is the definition of a kernel in the source.
+type Kernel struct {
+	Name     string
+	NameSpan ir.Span
+	Span     ir.Span // the whole definition, decorators included
+	// Func holds the captured values to use when no launch is in sight.
+	Func *Function
+	// Layout is a gufunc's, such as "(n),()->(n)"; empty for a plain kernel.
+	Layout string
+	// Elementwise marks a vectorize body, which returns its one output.
+	Elementwise bool
+	// Escapes means that the kernel may also be launched out of sight: some
+	// launch of it was dropped, or it was handed to code that was not read.
+	Escapes bool
+}
+
+// A Launch is one way in which the host code reaches a launch expression. A
+// loop or several callers give several launches with one Span. Expressions
+// are I64 or Bool, over constants and [ir.Symbol] leaves.
+type Launch struct {
+	Span    ir.Span   // the whole call
+	Callers []ir.Span // the host calls that led here, outermost first
+	Kernel  *Kernel
+	Func    *Function // with the values captured at this launch
+
+	Grid, Block [3]ir.Expr
+	SharedBytes ir.Expr
+	// ForAll is the thread count asked of forall, or a gufunc's loop count.
+	// Grid and Block are filled in as well.
+	ForAll ir.Expr
+	// GridSpans gives, for each axis, the source expression that computed it.
+	GridSpans [3]ir.Span
+
+	// Args has one value per parameter. A gufunc's are whole arrays, loop
+	// dimensions and outputs included.
+	Args     []Value
+	ArgSpans []ir.Span // parallel to Args; zero where not written out
+
+	// Facts are known to hold here: branch tests, asserts and raise checks.
+	Facts []ir.Expr
+	// Invalid marks a launch that Numba or the driver rejects, so never runs.
+	Invalid bool
+}
+
+// An Instance is a kernel lowered for one choice of captured values and
+// argument types, with the launches that make that choice. It has none if it
+// was lowered from the definition alone.
+type Instance struct {
+	Kernel   *Kernel
+	IR       *ir.Kernel
+	Bindings []*Binding
+}
+
+// A Binding is a launch in the terms of an instance's parameters.
+type Binding struct {
+	Launch *Launch
+	IR     *ir.Kernel
+	// Args is parallel to IR.Params. Each is a real [Scalar] of the
+	// parameter's type, or an [*Array] with a dtype, a storage and every
+	// extent. New symbols stand for whatever the launch left unknown.
+	Args  []Value
+	Facts []ir.Expr // the launch's, and those that tie in the new symbols
+}

@@ -1,0 +1,133 @@
+// Package model holds the plain data that kcheck's stages hand to each other:
+// host values, launches, runs, verdicts and findings.
+package model
+
+import "kcheck/internal/ir"
+
+// A Value is what a kernel can see of a host object, frozen at the launch:
+// an argument, or a global or closure variable that the kernel reads.
+type Value interface{ value() }
+
+// A Scalar is a number or a bool, typed as Numba types it. Its expressions
+// are made of constants and [ir.Symbol] leaves.
+type Scalar struct {
+	Expr ir.Expr
+	Imag ir.Expr // set for a complex number
+	// NumPy marks a NumPy scalar, which Numba does not type as a literal.
+	NumPy bool
+}
+
+// A String is a Python str.
+type String string
+
+// None is Python's None.
+type None struct{}
+
+// A Tuple is a tuple. Fields is set for a named tuple.
+type Tuple struct {
+	Items  []Value
+	Fields []string
+}
+
+// An External is an object of another library, by its canonical dotted name:
+// "numba.cuda", "numba.cuda.grid", "math.sqrt", "numpy.float32",
+// "builtins.len". Drop-in packages are named as "numba.cuda".
+type External string
+
+// A Namespace is a module, class, enum or instance of the project, with the
+// attributes that the kernel reads.
+type Namespace struct {
+	Name  string
+	Attrs map[string]Value
+}
+
+// A Function is a function of the project that a kernel is, or may call.
+// Functions that call each other form cycles.
+type Function struct {
+	Name string
+	Def  ir.Span // of the FunctionDef or Lambda node
+	// Captured has every global, closure variable and builtin that it reads.
+	Captured map[string]Value
+	Defaults map[string]Value // by parameter name
+	// Signatures lists the declared argument types, each as values of those
+	// types about which nothing else is known. Results has the matching
+	// return types, nil where void or unstated.
+	Signatures [][]Value
+	Results    []*DType
+}
+
+// An Unknown is a value whose kind is unknown. The host code may still have
+// used it as a number or as an array: Number and Array, if set, stand for it
+// in that role, and share their symbols with the rest of the launch.
+type Unknown struct {
+	Reason string
+	Number ir.Expr
+	Array  *Array
+}
+
+// A DType is an element type. As a Value, it is a dtype object.
+type DType struct {
+	Scalar  ir.Type // of each part, for a complex; zero for a record
+	Complex bool
+	Fields  []Field
+	Size    int64 // bytes
+}
+
+// A Field is one member of a record.
+type Field struct {
+	Name   string
+	Offset int64
+	DType  *DType
+	Shape  []int64 // of a nested array
+}
+
+// An Array is a host or device array, or a view of one.
+type Array struct {
+	DType *DType // nil if unknown
+	Shape *Shape
+	// Storage is the same for arrays that are known to share memory.
+	Storage *Storage
+	Offset  ir.Expr   // bytes into Storage; nil means 0
+	Strides []ir.Expr // bytes; nil means C order, or unknown if AnyLayout
+	// AnyLayout means that the array is not known to be C-contiguous.
+	AnyLayout bool
+	// Contents describes all of Storage, in elements of DType; nil if unknown.
+	Contents *Contents
+}
+
+// A Shape gives an array's extents, as I64 expressions. Arrays that share a
+// *Shape have equal shapes, however little is known of them.
+type Shape struct {
+	Extents []ir.Expr
+	// Open means that the rank is unknown. Extents then has only the axes
+	// that the host code asked for, with nil for the rest, and Size stands
+	// for the product of all of them, if the host code asked for that.
+	Open bool
+	Size ir.Expr
+}
+
+// Storage is one allocation. Identity is by pointer.
+type Storage struct {
+	Span ir.Span // the call that settled its shape, if in sight
+}
+
+// Contents gives the elements of an allocation: Data as far as it goes, and
+// from there on element k is Start + k*Step.
+type Contents struct {
+	Data        []byte // little-endian
+	Start, Step float64
+}
+
+func (Scalar) value()     {}
+func (String) value()     {}
+func (None) value()       {}
+func (Tuple) value()      {}
+func (External) value()   {}
+func (*Namespace) value() {}
+func (*Function) value()  {}
+func (Unknown) value()    {}
+func (*DType) value()     {}
+func (*Array) value()     {}
+
+// ScalarDType returns the dtype whose elements are plain values of type t.
+func ScalarDType(t ir.Type) *DType { return &DType{Scalar: t, Size: t.Size()} }
