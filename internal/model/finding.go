@@ -64,23 +64,3 @@ type Edit struct {
 	Span ir.Span
 	Text string
 }
-
-// A Status is what running a finding showed.
-type Status string
-
-// The statuses. None clears a finding.
-const (
-	Confirmed     Status = "confirmed"
-	NotReproduced Status = "not-reproduced"
-	Unsupported   Status = "unsupported"
-	Timeout       Status = "timeout"
-	Static        Status = "static" // there is nothing to run
-)
-
-// A Verification is the result of running a finding's witness.
-type Verification struct {
-	Status  Status
-	Device  string // "gpu" or "cpu"
-	Threads int64  // distinct threads that hit the fault
-	Detail  string // a sentence: the reason, or what was seen
-}

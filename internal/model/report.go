@@ -56,4 +56,6 @@ type Report struct {
 	Contracts []Contract
 	// Instances has the kernels that are defined or launched in the files.
 	Instances []*Instance
+	// Runs lists the launches that were verified, in the order they were met.
+	Runs []LaunchRun
 }
