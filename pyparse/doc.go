@@ -13,7 +13,18 @@
 //
 // # IPython
 //
-// A magic, a shell line, `x = !cmd` and `obj?` each become a [Pass]. The
+// In scripts and notebooks alike, magics, shell lines and `obj?` are skipped,
+// leaving a [Pass] where a block would be empty. In `x = !cmd` and `x = %magic`
+// the value is a [Name] that spells the command, and so is never bound. The
 // Python inside %time and %timeit is parsed in place, and so is the body of a
-// cell magic that runs Python, such as %%timeit. Other cell magics are skipped.
+// cell magic that runs Python, such as %%timeit. A %%writefile cell is a
+// [Module]; other cell magics are skipped with their cell.
+//
+// # Limits
+//
+// A file past one of these limits is refused with an [*Error]: [MaxFileSize]
+// bytes, 16 MiB of code, 3,000,000 tokens, CPython's 200 open brackets and 99
+// nested blocks, and 4,000 levels of any other nesting, where each term of a
+// sum, link of a call chain and elif is a level. Callers can therefore recurse
+// over any tree.
 package pyparse

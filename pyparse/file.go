@@ -1,7 +1,6 @@
 package pyparse
 
 import (
-	"errors"
 	"fmt"
 	"go/token"
 	"sort"
@@ -26,9 +25,8 @@ type File struct {
 	Modules    []*Module // the notebook's %%writefile cells, which are not in Body
 	CellErrors []*Error  // one for each notebook cell that was left out because it does not parse
 
-	tokens *token.File
-	raw    []byte
-	cells  []cell
+	storage
+	lines []int // the offset in Source of each line
 }
 
 // A Module is a notebook cell that writes a Python file with %%writefile.
@@ -65,38 +63,6 @@ func (e *Error) Error() string {
 	return where + ": " + e.Msg
 }
 
-// An Edit replaces the source from Pos up to End. NewText ends its lines in "\n".
-type Edit struct {
-	Pos, End token.Pos
-	NewText  string
-}
-
-// MaxFileSize is the size in bytes of the largest file that is read. A
-// notebook may be this large because of its outputs; the limit on code is lower.
-const MaxFileSize = 256 << 20
-
-type cell struct{ number, start int }
-
-// Parse parses data, the contents of the file at path: a notebook if path ends
-// in ".ipynb", else a script. Any error is an [*Error]. The result keeps data,
-// which the caller must not change. Concurrent calls may share fset.
-func Parse(fset *token.FileSet, path string, data []byte) (*File, error) {
-	return nil, errors.ErrUnsupported
-}
-
-// Decode returns the text that [Parse] would give as [File.Source], at a small
-// part of the cost. The result may share memory with data.
-func Decode(path string, data []byte) (string, error) {
-	return string(data), nil
-}
-
-// Rewrite returns the bytes of the file with the edits applied. All else is
-// kept: the encoding, the byte order mark, the line ends and, in a notebook,
-// every byte outside the edited text. Edits must not overlap or span cells.
-func (f *File) Rewrite(edits []Edit) ([]byte, error) {
-	return f.raw, errors.ErrUnsupported
-}
-
 // Text returns the source from pos up to end.
 func (f *File) Text(pos, end token.Pos) string {
 	from := f.offset(pos)
@@ -106,11 +72,11 @@ func (f *File) Text(pos, end token.Pos) string {
 // Position converts pos to a cell, line and column.
 func (f *File) Position(pos token.Pos) Position {
 	offset := f.offset(pos)
-	start := strings.LastIndexByte(f.Source[:offset], '\n') + 1
-	p := Position{Line: f.lineAt(offset), Column: utf8.RuneCountInString(f.Source[start:offset]) + 1}
-	if i := sort.Search(len(f.cells), func(i int) bool { return f.cells[i].start > offset }); i > 0 {
-		p.Cell = f.cells[i-1].number
-		p.Line -= f.lineAt(f.cells[i-1].start) - 1
+	line := f.lineAt(offset)
+	p := Position{Line: line + 1, Column: utf8.RuneCountInString(f.Source[f.lines[line]:offset]) + 1}
+	if c := f.cellAt(offset); c != nil {
+		p.Cell = c.number
+		p.Line -= f.lineAt(c.start)
 	}
 	return p
 }
@@ -118,7 +84,20 @@ func (f *File) Position(pos token.Pos) Position {
 // Line returns the text of a line, numbered as in a [Position], without its
 // line end. It reports false if the cell has no such line.
 func (f *File) Line(cell, line int) (string, bool) {
-	return "", false
+	within := region{0, len(f.Source)}
+	if cell != 0 || f.isNotebook {
+		i := sort.Search(len(f.cells), func(i int) bool { return f.cells[i].number >= cell })
+		if i == len(f.cells) || f.cells[i].number != cell {
+			return "", false
+		}
+		within = f.cells[i].region
+	}
+	first := f.lineAt(within.start)
+	if line < 1 || line > len(f.lines)-first || f.lines[first+line-1] >= within.end {
+		return "", false
+	}
+	text, _, _ := strings.Cut(f.Source[f.lines[first+line-1]:], "\n")
+	return text, true
 }
 
 // offset converts pos to an index into Source, clamped to the file.
@@ -126,6 +105,22 @@ func (f *File) offset(pos token.Pos) int {
 	return int(min(max(pos, f.From), f.To) - f.From)
 }
 
-func (f *File) lineAt(offset int) int {
-	return f.tokens.Line(f.From + token.Pos(offset))
+func (f *File) span(r region) Span {
+	return Span{f.From + token.Pos(r.start), f.From + token.Pos(r.end)}
+}
+
+// lineAt returns the index in f.lines of the line that holds offset.
+func (f *File) lineAt(offset int) int { return sort.SearchInts(f.lines, offset+1) - 1 }
+
+// cellAt returns the cell that holds offset, or nil in a script.
+func (f *File) cellAt(offset int) *cell {
+	if i := sort.Search(len(f.cells), func(i int) bool { return f.cells[i].start > offset }); i > 0 {
+		return &f.cells[i-1]
+	}
+	return nil
+}
+
+// locate gives a syntax error its path and position.
+func (f *File) locate(err *syntaxError) *Error {
+	return &Error{f.Path, f.Position(f.From + token.Pos(err.offset)), err.msg}
 }
