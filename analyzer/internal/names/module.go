@@ -1,0 +1,169 @@
+package names
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"kcheck/pyparse"
+)
+
+// A Module is a script, a notebook, a package, or a file that a notebook
+// writes. Identity is by pointer.
+type Module struct {
+	Name string        // the last part of its dotted name
+	File *pyparse.File // nil for a package with no __init__.py
+	Body []pyparse.Stmt
+
+	dir       string // the folder that it is in, or that it is
+	isPackage bool
+	source    *source
+}
+
+const packageFile = "__init__.py"
+
+func modulesOf(s *source) []*Module {
+	dir, base := filepath.Dir(s.abs), filepath.Base(s.abs)
+	own := &Module{Name: stem(base), File: s.file, Body: s.file.Body, dir: dir, source: s}
+	if base == packageFile {
+		own.Name, own.isPackage = filepath.Base(dir), true
+	}
+	modules := []*Module{own}
+	for _, cell := range s.file.Modules {
+		name := stem(filepath.Base(cell.Name))
+		if earlier := written(modules, name); earlier != nil && cell.Append {
+			earlier.Body = slices.Concat(earlier.Body, cell.Body)
+			continue
+		}
+		modules = append(modules, &Module{Name: name, File: s.file, Body: cell.Body, dir: dir, source: s})
+	}
+	return modules
+}
+
+func stem(base string) string { return strings.TrimSuffix(base, filepath.Ext(base)) }
+
+// written returns the last of a notebook's %%writefile modules with that name.
+func written(modules []*Module, name string) *Module {
+	for _, module := range slices.Backward(modules[1:]) {
+		if module.Name == name {
+			return module
+		}
+	}
+	return nil
+}
+
+// IsNotebook reports whether m is the cells of a notebook.
+func (m *Module) IsNotebook() bool {
+	return m.source != nil && filepath.Ext(m.source.abs) == ".ipynb" && m == m.source.modules[0]
+}
+
+// Import returns the module that `import name` gives in from, or nil if the
+// project has none. The name has no dots; see [Project.Submodule].
+func (p *Project) Import(from *Module, name string) *Module {
+	if module := written(from.source.modules, name); module != nil {
+		return module
+	}
+	dirs := p.searchPath(from.dir)
+	for _, dir := range dirs {
+		if module := p.moduleIn(dir, name); module != nil && module != from {
+			return module
+		}
+	}
+	for _, dir := range dirs {
+		if module := p.namespaceIn(dir, name); module != nil {
+			return module
+		}
+	}
+	if strings.Contains(from.File.Source, "sys.path") {
+		return p.onlyModuleNamed(from, name)
+	}
+	return nil
+}
+
+// searchPath returns the folders that are likely to be on sys.path when code
+// in dir runs, likeliest first.
+func (p *Project) searchPath(dir string) []string {
+	dirs := []string{p.outsidePackages(dir), dir}
+	if root := p.rootOf(dir); root.marked {
+		for dir != root.dir {
+			dir = filepath.Dir(dir)
+			dirs = append(dirs, dir)
+		}
+		dirs = append(dirs, filepath.Join(root.dir, "src"))
+	}
+	return slices.Compact(dirs)
+}
+
+// Parent returns the package that a relative import with that many dots names.
+func (p *Project) Parent(from *Module, dots int) *Module {
+	dir := from.dir
+	for range dots - 1 {
+		dir = filepath.Dir(dir)
+	}
+	if p.folder(dir)[packageFile] == regularFile {
+		if module := p.moduleAt(filepath.Join(dir, packageFile)); module != nil {
+			return module
+		}
+	}
+	return p.namespace(dir)
+}
+
+// Submodule returns a module of a package, or nil.
+func (p *Project) Submodule(parent *Module, name string) *Module {
+	if !parent.isPackage {
+		return nil
+	}
+	if module := p.moduleIn(parent.dir, name); module != nil {
+		return module
+	}
+	return p.namespaceIn(parent.dir, name)
+}
+
+func (p *Project) moduleIn(dir, name string) *Module {
+	entries := p.folder(dir)
+	if entries[name] != absent {
+		if inner := filepath.Join(dir, name); p.folder(inner)[packageFile] != absent {
+			return p.moduleAt(filepath.Join(inner, packageFile))
+		}
+	}
+	if entries[name+".py"] != absent {
+		return p.moduleAt(filepath.Join(dir, name+".py"))
+	}
+	return nil
+}
+
+func (p *Project) moduleAt(abs string) *Module {
+	s := p.source(abs)
+	if p.parse(s, nil); s.err != nil {
+		return nil
+	}
+	return s.modules[0]
+}
+
+func (p *Project) namespaceIn(dir, name string) *Module {
+	if p.folder(dir)[name] != subfolder {
+		return nil
+	}
+	return p.namespace(filepath.Join(dir, name))
+}
+
+func (p *Project) namespace(dir string) *Module {
+	return p.packages.get(dir, func() *Module {
+		return &Module{Name: filepath.Base(dir), dir: dir, isPackage: true}
+	})
+}
+
+// onlyModuleNamed serves code that edits sys.path, which is not followed.
+func (p *Project) onlyModuleNamed(from *Module, name string) *Module {
+	var found []*source
+	for _, s := range p.listing(p.rootOf(from.dir)) {
+		dir, base := filepath.Split(s.abs)
+		if base == name+".py" || base == packageFile && filepath.Base(dir) == name {
+			found = append(found, s)
+		}
+	}
+	if len(found) != 1 || found[0] == from.source {
+		return nil
+	}
+	return p.moduleAt(found[0].abs)
+}

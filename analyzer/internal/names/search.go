@@ -1,0 +1,211 @@
+package names
+
+import (
+	"context"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Limits on the search around the given files.
+const (
+	maxFolders     = 5000
+	maxFiles       = 20000
+	maxLooseFiles  = 500 // where nothing marks the project's root
+	maxSearchBytes = 8 << 20
+)
+
+// A folder says what each name in a directory is, overlay included.
+type folder map[string]entryKind
+
+type entryKind uint8
+
+const (
+	absent entryKind = iota
+	regularFile
+	subfolder
+	special // a link, which an import follows and the search does not, or a device
+)
+
+func (p *Project) folder(dir string) folder {
+	return p.folders.get(dir, func() folder {
+		entries := folder{}
+		for _, entry := range readDir(dir) {
+			switch {
+			case entry.IsDir():
+				entries[entry.Name()] = subfolder
+			case entry.Type().IsRegular():
+				entries[entry.Name()] = regularFile
+			default:
+				entries[entry.Name()] = special
+			}
+		}
+		for path := range p.overlay {
+			if rest, ok := strings.CutPrefix(path, dir+string(filepath.Separator)); ok {
+				name, _, nested := strings.Cut(rest, string(filepath.Separator))
+				if entries[name] = regularFile; nested {
+					entries[name] = subfolder
+				}
+			}
+		}
+		return entries
+	})
+}
+
+// readDir returns what can be read of a directory. It never opens a FIFO.
+func readDir(dir string) []os.DirEntry {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return nil
+	}
+	entries, _ := os.ReadDir(dir)
+	return entries
+}
+
+// has tests for one name without listing the directory, which may be huge.
+func (p *Project) has(dir, name string) bool {
+	path := filepath.Join(dir, name)
+	if _, ok := p.overlay[path]; ok {
+		return true
+	}
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// A root is the top folder of a project.
+type root struct {
+	dir string
+	// marked means that a file such as pyproject.toml says so. Otherwise the
+	// project is only the scripts and packages that sit directly in dir.
+	marked bool
+}
+
+func (p *Project) rootOf(dir string) root {
+	return p.roots.get(dir, func() root {
+		parent := filepath.Dir(dir)
+		home, _ := os.UserHomeDir()
+		if parent == dir || dir == home || dir == filepath.Clean(os.TempDir()) {
+			return root{dir: dir}
+		}
+		for _, marker := range []string{".git", "pyproject.toml", "setup.py", "setup.cfg"} {
+			if p.has(dir, marker) {
+				return root{dir: dir, marked: true}
+			}
+		}
+		if above := p.rootOf(parent); above.marked {
+			return above
+		}
+		return root{dir: p.outsidePackages(dir)}
+	})
+}
+
+// outsidePackages returns the nearest folder, from dir up, that is no package.
+func (p *Project) outsidePackages(dir string) string {
+	for p.folder(dir)[packageFile] != absent && filepath.Dir(dir) != dir {
+		dir = filepath.Dir(dir)
+	}
+	return dir
+}
+
+// listing returns a project's Python files, shallowest first.
+func (p *Project) listing(top root) []*source {
+	return p.listings.get(top.dir, func() []*source {
+		limit := maxFiles
+		if !top.marked {
+			limit = maxLooseFiles
+		}
+		var files []*source
+		queue := []string{top.dir}
+		for i := 0; i < min(len(queue), maxFolders) && len(files) < limit; i++ {
+			entries := p.folder(queue[i])
+			if i > 0 && (entries["pyvenv.cfg"] != absent || entries["conda-meta"] != absent) {
+				continue
+			}
+			for _, name := range slices.Sorted(maps.Keys(entries)) {
+				path := filepath.Join(queue[i], name)
+				switch ext := filepath.Ext(name); {
+				case entries[name] == regularFile && (ext == ".py" || ext == ".ipynb"):
+					files = append(files, p.source(path))
+				case entries[name] == subfolder && !isForeign(name) && (top.marked || p.has(path, packageFile)):
+					queue = append(queue, path)
+				}
+			}
+		}
+		return files[:min(len(files), limit)]
+	})
+}
+
+// isForeign reports whether a folder of that name holds copies or others' code.
+func isForeign(name string) bool {
+	switch name {
+	case "venv", "site-packages", "dist-packages", "node_modules", "__pycache__", "build", "dist":
+		return true
+	}
+	return strings.HasPrefix(name, ".")
+}
+
+// Importers returns the modules that may use what others offer: those that
+// seem to import one of the offering modules, and that mention one of the
+// names offered or pass them all on. It searches the given files, and the
+// project of each offering module.
+func (p *Project) Importers(ctx context.Context, offers map[*Module][]string) []*Module {
+	type query struct{ modules, names map[string]bool }
+	queries := map[root]query{}
+	for module, offered := range offers {
+		top := p.rootOf(module.dir)
+		if _, ok := queries[top]; !ok {
+			queries[top] = query{map[string]bool{}, map[string]bool{}}
+		}
+		queries[top].modules[module.Name] = true
+		for _, name := range offered {
+			queries[top].names[name] = true
+		}
+	}
+
+	searches := map[*source][]query{}
+	for top, q := range queries {
+		for _, s := range p.listing(top) {
+			searches[s] = append(searches[s], q)
+		}
+		for _, s := range p.given {
+			if !top.marked || strings.HasPrefix(s.abs, top.dir) {
+				searches[s] = append(searches[s], q)
+			}
+		}
+	}
+	files := slices.SortedFunc(maps.Keys(searches), func(a, b *source) int { return strings.Compare(a.abs, b.abs) })
+	found := make([][]*Module, len(files))
+	InParallel(ctx, len(files), func(i int) {
+		s := files[i]
+		if slices.ContainsFunc(searches[s], func(q query) bool { return p.uses(s, q.modules, q.names) }) {
+			p.parse(s, nil)
+			found[i] = s.modules
+		}
+	})
+	return slices.Concat(found...)
+}
+
+func (p *Project) uses(s *source, modules, names map[string]bool) bool {
+	if !slices.ContainsFunc(p.importWords(s), func(word string) bool { return modules[word] }) {
+		return false
+	}
+	if len(s.text) > maxSearchBytes {
+		return false
+	}
+	if strings.Contains(s.text, "import *") {
+		return true
+	}
+	for word := range words(s.text) {
+		if names[word] {
+			return true
+		}
+	}
+	return false
+}
+
+// SameProject reports whether two modules may import each other.
+func (p *Project) SameProject(a, b *Module) bool {
+	first, second := p.rootOf(a.dir), p.rootOf(b.dir)
+	return strings.HasPrefix(first.dir, second.dir) || strings.HasPrefix(second.dir, first.dir)
+}
