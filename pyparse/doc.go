@@ -23,8 +23,8 @@
 // # Limits
 //
 // A file past one of these limits is refused with an [*Error]: [MaxFileSize]
-// bytes, 16 MiB of code, 3,000,000 tokens, CPython's 200 open brackets and 99
-// nested blocks, and 4,000 levels of any other nesting, where each term of a
-// sum, link of a call chain and elif is a level. Callers can therefore recurse
-// over any tree.
+// bytes, 16 MiB of code, 3,000,000 tokens, 1,000,000 cells and lines in a
+// notebook, CPython's 200 open brackets and 99 nested blocks, and 4,000 levels
+// of any other nesting, where each term of a sum, link of a call chain and elif
+// is a level. Callers can therefore recurse over any tree.
 package pyparse

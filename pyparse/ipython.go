@@ -131,7 +131,7 @@ func (s *scanner) helpRequest() bool {
 		return false
 	}
 	s.lexemes, s.pos = s.lexemes[:s.lineStart], start
-	s.emit(tPass, 0, end-len(rest))
+	s.emit(tPass, 0, start+len(strings.TrimRight(s.src[start:end-len(rest)], " \t")))
 	return true
 }
 
@@ -216,8 +216,11 @@ func writtenModule(magic string) *Module {
 // isAutomagic reports whether a cell that is not Python holds only commands such as `pip install numba`.
 func isAutomagic(cell string) bool {
 	for line := range strings.Lines(cell) {
-		word, _ := cutWord(line)
-		if word != "" && strings.IndexByte("#%!", word[0]) < 0 && !slices.Contains(automagics, word) {
+		word, rest := cutWord(line)
+		if word == "" || strings.IndexByte("#%!", word[0]) >= 0 {
+			continue
+		}
+		if !slices.Contains(automagics, word) || strings.HasPrefix(rest, "=") {
 			return false
 		}
 	}

@@ -7,6 +7,7 @@ const MaxFileSize = 256 << 20
 const (
 	maxSourceSize = 16 << 20
 	maxTokens     = 3_000_000 // in a file; bounds the memory of its tree
+	maxCellParts  = 1_000_000 // cells and source lines in a notebook
 	maxDepth      = 4000      // of nested expressions, statements and patterns, since callers recurse over them
 
 	// These are CPython's.

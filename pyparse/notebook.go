@@ -13,13 +13,16 @@ type cell struct {
 	isList bool     // the pieces are an array of lines
 }
 
-// text returns the cell's source, with its own line ends, from the notebook's JSON.
-func (c *cell) text(json string) string {
-	size := 0
+func (c *cell) jsonSize() (size int) {
 	for _, piece := range c.pieces {
 		size += piece.end - piece.start
 	}
-	text := make([]byte, 0, size)
+	return size
+}
+
+// text returns the cell's source, with its own line ends, from the notebook's JSON.
+func (c *cell) text(json string) string {
+	text := make([]byte, 0, c.jsonSize())
 	for _, piece := range c.pieces {
 		text = appendUnquoted(text, json, piece)
 	}
@@ -31,6 +34,7 @@ type notebookReader struct {
 	jsonReader
 	cells     []cell
 	count     int      // of cells of every type
+	parts     int      // cells and source lines so far
 	hasCells  bool     // there was a list of cells, if only an empty one
 	languages []string // as the metadata give them
 }
@@ -47,7 +51,9 @@ func readNotebook(json string) (string, []cell, error) {
 		}
 		for i := range r.cells {
 			c := &r.cells[i]
-			c.start = source.Len()
+			if c.start = source.Len(); c.start+c.jsonSize() > maxSourceSize {
+				fail(r.pos, "its code is larger than %d MiB, past the parser's limit", maxSourceSize>>20)
+			}
 			source.WriteString(normalizeLineEnds(c.text(json)))
 			source.WriteByte('\n')
 			c.end = source.Len()
@@ -55,7 +61,7 @@ func readNotebook(json string) (string, []cell, error) {
 	})
 	if err != nil {
 		line := strings.Count(json[:err.offset], "\n") + 1
-		return "", nil, fmt.Errorf("not a valid notebook: %s, on line %d of its JSON", err.msg, line)
+		return "", nil, fmt.Errorf("cannot read the notebook: line %d of its JSON: %s", line, err.msg)
 	}
 	return source.String(), r.cells, nil
 }
@@ -90,6 +96,7 @@ func (r *notebookReader) cellList(key string) {
 
 func (r *notebookReader) cell() {
 	r.count++
+	r.countPart()
 	c, isCode := cell{number: r.count}, false
 	r.object(func(key string) {
 		switch key {
@@ -99,7 +106,10 @@ func (r *notebookReader) cell() {
 			switch r.peek() {
 			case '[':
 				c.isList, c.pieces = true, nil
-				r.array(func() { c.pieces = append(c.pieces, r.quoted()) })
+				r.array(func() {
+					r.countPart()
+					c.pieces = append(c.pieces, r.quoted())
+				})
 			case '"':
 				c.isList, c.pieces = false, []region{r.quoted()}
 			}
@@ -107,6 +117,12 @@ func (r *notebookReader) cell() {
 	})
 	if isCode {
 		r.cells = append(r.cells, c)
+	}
+}
+
+func (r *notebookReader) countPart() {
+	if r.parts++; r.parts > maxCellParts {
+		fail(r.pos, "it has more than %d cells and lines, past the parser's limit", maxCellParts)
 	}
 }
 

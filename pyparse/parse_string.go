@@ -122,7 +122,7 @@ func (p *parser) replacementField(j *joiner, o opening, isTemplate bool) {
 		j.parts = append(j.flush(), &field)
 		return
 	}
-	source := strings.TrimRight(p.withoutComments(start+1, valueEnd), " \t\n\f")
+	source := p.withoutComments(start+1, valueEnd)
 	j.parts = append(j.flush(), &Interpolation{field.Span, field.Value, source, field.Conversion, field.FormatSpec})
 }
 

@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"golang.org/x/text/unicode/norm"
@@ -54,7 +55,11 @@ func (p *parser) code(r region, d dialect) (body []Stmt, err *syntaxError) {
 		d.skipTimed = true
 		return p.code(r, d)
 	}
-	return nil, p.rootCause(err)
+	err = p.rootCause(err)
+	if err.offset == r.end && strings.HasSuffix(s.src, "\n") {
+		err.offset-- // What follows the last line end is no line, or is the next cell.
+	}
+	return nil, err
 }
 
 // rootCause picks the error that best explains why parsing stopped.
