@@ -1,0 +1,211 @@
+package solver
+
+import "slices"
+
+// A Bound is a candidate upper bound on a term.
+type Bound struct {
+	Term Term
+	// Tags are those of the literals that it was derived from, if they had any.
+	Tags []any
+	// Doubts counts the steps that hold in some cases only: a literal under a
+	// disjunction, or one arm of a choice. Signs of factors are presumed too.
+	Doubts int
+}
+
+const maxBoundSteps = 120
+
+// UpperBounds returns terms, free of variables with the given marks, that may
+// bound t wherever the literals hold. They are guesses, for [Solver.Refutes] to
+// confirm: nothing is promised about any of them.
+//
+// It replaces the newest marked factor with a bound on it, again and again:
+// bx*w + tx becomes n - 1 by the literal n - 1 - bx*w - tx >= 0, and also
+// bx*w + w - 1 by the literal w - 1 - tx >= 0.
+func (s *Solver) UpperBounds(t Term, literals []Literal, marks Marks) []Bound {
+	b := bounder{s: s, marks: marks, literals: literals}
+	return b.bound(Bound{Term: t}, 0)
+}
+
+type bounder struct {
+	s        *Solver
+	marks    Marks
+	literals []Literal
+	steps    int
+}
+
+const maxBoundDepth = 14
+
+func (b *bounder) bound(from Bound, depth int) []Bound {
+	s := b.s
+	v, ok := b.newestFactor(from.Term)
+	if !ok {
+		return []Bound{from}
+	}
+	if b.steps++; b.steps > maxBoundSteps || depth > maxBoundDepth {
+		return nil
+	}
+	s.steps += int64(len(b.literals))
+
+	var found []Bound
+	next := func(t Term, tag any, doubts int, more ...any) {
+		tags := slices.Concat(from.Tags, more)
+		if tag != nil {
+			tags = append(tags, tag)
+		}
+		for _, result := range b.bound(Bound{t, tags, from.Doubts + doubts}, depth+1) {
+			found = keepBest(found, result)
+		}
+	}
+	factor, rest := s.Split(from.Term, v)
+	sign := leadingSign(factor)
+	// replace continues with v at limit, which bounds it on the side that matters.
+	replace := func(limit Term, tag any, doubts int, more ...any) {
+		next(s.Add(rest, s.Mul(factor, limit)), tag, doubts, more...)
+	}
+
+	n := s.nodes[v]
+	literals := b.literals
+	if n.axiom != nil && (n.kind == variable || n.kind == minimum || n.kind == maximum) {
+		literals = n.axiom.Literals(slices.Clip(literals))
+	}
+	for _, l := range literals {
+		slope, others := s.Split(l.Term, v)
+		if leadingSign(slope) != -sign || b.hasNewer(others, v) {
+			continue
+		}
+		doubts := 1
+		if l.Certain {
+			doubts = 0
+		}
+		if multiple, ok := s.ratio(factor, slope); ok {
+			next(s.Sub(from.Term, s.Mul(multiple, l.Term)), l.Tag, doubts)
+		} else if s.Marks(slope)&b.marks == 0 {
+			// |slope| * sign*v <= others, so sign*v <= others // |slope|.
+			divisor := s.Mul(slope, Const(-sign))
+			for _, top := range b.bound(Bound{Term: others}, depth+1) {
+				replace(s.Mul(Const(sign), s.Div(top.Term, divisor)), l.Tag, doubts+top.Doubts, top.Tags...)
+			}
+		}
+	}
+	b.throughOperation(&n, sign, depth, replace)
+	if sign > 0 && n.span.hi < wideBound {
+		replace(Const(n.span.hi), nil, 0, StaticBound{v})
+	} else if sign < 0 && n.span.lo > -wideBound {
+		replace(Const(n.span.lo), nil, 0)
+	}
+	return found
+}
+
+// StaticBound is the tag for a step that used the top of a [Solver.Range].
+type StaticBound struct{ Var Var }
+
+// throughOperation offers the bounds that follow from what n computes: upper
+// ones for a positive sign, else lower ones.
+func (b *bounder) throughOperation(n *node, sign int64, depth int, replace func(Term, any, int, ...any)) {
+	s := b.s
+	switch n.kind {
+	case quotient:
+		if s.Marks(n.y)&b.marks != 0 {
+			replace(s.Mul(n.x, Const(max(sign, 0))), nil, 1)
+			return
+		}
+		for _, top := range b.bound(Bound{Term: s.Mul(n.x, Const(sign))}, depth+1) {
+			replace(s.Div(s.Mul(top.Term, Const(sign)), n.y), nil, top.Doubts, top.Tags...)
+		}
+	case remainder:
+		if sign > 0 {
+			replace(s.Plus(n.y, -1), Modulus{}, 0)
+		} else {
+			replace(Term{}, nil, 0)
+		}
+	case bitAnd:
+		if sign > 0 {
+			replace(n.x, nil, 0)
+			replace(n.y, nil, 0)
+		}
+	case bitOr, bitXor:
+		if sign > 0 {
+			replace(s.Add(n.x, n.y), nil, 1)
+		}
+	case choice:
+		outer := b.literals
+		b.literals = n.cond.Literals(slices.Clip(outer))
+		replace(n.x, nil, 1)
+		b.literals = Not(n.cond).Literals(slices.Clip(outer))
+		replace(n.y, nil, 1)
+		b.literals = outer
+	}
+}
+
+// Modulus is the tag for a step that bounded a remainder by its divisor.
+type Modulus struct{}
+
+func keepBest(bounds []Bound, b Bound) []Bound {
+	i := slices.IndexFunc(bounds, func(other Bound) bool { return other.Term.Equal(b.Term) })
+	if i < 0 {
+		return append(bounds, b)
+	}
+	if b.Doubts < bounds[i].Doubts {
+		bounds[i] = b
+	}
+	return bounds
+}
+
+func (b *bounder) newestFactor(t Term) (Var, bool) {
+	newest := Var(-1)
+	for _, p := range t.parts {
+		if b.s.nodes[p.v].marks&b.marks == 0 {
+			continue
+		}
+		for _, f := range b.s.factors(p.v) {
+			if b.s.nodes[f].marks&b.marks != 0 {
+				newest = max(newest, f)
+			}
+		}
+	}
+	return newest, newest >= 0
+}
+
+// hasNewer guards against going round in circles. A newer variable may still
+// come in, as in i <= j < n, since a variable cannot be computed from v.
+func (b *bounder) hasNewer(t Term, v Var) bool {
+	newest, ok := b.newestFactor(t)
+	return ok && newest > v && b.s.nodes[newest].kind != variable
+}
+
+// leadingSign returns the sign that t has when its variables are large.
+func leadingSign(t Term) int64 {
+	c := t.k
+	if len(t.parts) > 0 {
+		c = t.parts[len(t.parts)-1].c
+	}
+	return min(max(c, -1), 1)
+}
+
+// ratio returns a / b, if b is a constant or a monomial that divides a.
+func (s *Solver) ratio(a, b Term) (Term, bool) {
+	if a.Equal(s.Neg(b)) {
+		return Const(-1), true
+	}
+	c := b.k
+	if len(b.parts) == 1 && b.k == 0 {
+		var rest Term
+		if a, rest = s.Split(a, b.parts[0].v); !rest.Equal(Term{}) {
+			return Term{}, false
+		}
+		c = b.parts[0].c
+	} else if len(b.parts) > 0 {
+		return Term{}, false
+	}
+	if a.k%c != 0 {
+		return Term{}, false
+	}
+	result := Term{k: a.k / c}
+	for _, p := range a.parts {
+		if p.c%c != 0 {
+			return Term{}, false
+		}
+		result.parts = append(result.parts, part{p.v, p.c / c})
+	}
+	return result, true
+}

@@ -1,0 +1,163 @@
+// Package solver decides conjunctions of integer facts: linear inequalities,
+// products, floor division, min, max and a few bit operations, under any
+// nesting of and, or and not.
+//
+// It works on mathematical integers. [Unsat] is always true, and [Sat] comes
+// with a model that has been checked; whenever a number outgrows 64 bits or the
+// step budget runs out, the answer is [Unknown].
+//
+// A query is first relaxed to linear arithmetic, with each product as one more
+// unknown, and solved by Fourier-Motzkin elimination. The search then mends
+// whatever the relaxed solution gets wrong: it splits a disjunction that is
+// false, or multiplies a fact through to cut off a wrong product.
+package solver
+
+import (
+	"encoding/binary"
+	"slices"
+)
+
+// A Solver owns a family of terms and formulas. It is not safe for concurrent use.
+type Solver struct {
+	nodes    []node
+	interned map[string]Var
+	scratch  []byte
+	epoch    uint32 // of the latest traversal; see node.seen
+	steps    int64
+	linear   eliminator
+}
+
+// New returns an empty solver.
+func New() *Solver {
+	return &Solver{interned: map[string]Var{}}
+}
+
+// Steps returns the work that all queries so far have cost.
+func (s *Solver) Steps() int64 { return s.steps }
+
+// A Var identifies a variable, or an operation that is not linear. Later ones
+// are greater.
+type Var int32
+
+// Marks are the caller's labels on variables. A term or formula has the marks
+// of all the variables in it.
+type Marks uint32
+
+type kind uint8
+
+const (
+	variable kind = iota
+	overflowed
+	product
+	quotient
+	remainder
+	minimum
+	maximum
+	choice
+	bitAnd
+	bitOr
+	bitXor
+	powerOfTwo
+)
+
+type node struct {
+	kind    kind
+	marks   Marks
+	span    interval
+	x, y    Term     // operands
+	cond    *Formula // of a choice
+	factors []Var    // of a product: sorted, and none is a product
+	axiom   *Formula // what queries know about the node, beyond its span
+
+	seen  uint32 // the last traversal that met the node
+	group int32  // that traversal's note on it
+}
+
+// NewVar returns a new variable between lo and hi inclusive, which may be
+// [MinusInf] and [Inf].
+func (s *Solver) NewVar(lo, hi int64, marks Marks) Var {
+	return s.add(node{kind: variable, span: interval{lo, hi}, marks: marks})
+}
+
+// Next returns the Var that will be made next, which is greater than all so far.
+func (s *Solver) Next() Var { return Var(len(s.nodes)) }
+
+// Define adds f to every query that mentions v, in place of any earlier
+// definition. Whatever values older variables have, some values of v and newer
+// ones must satisfy f.
+func (s *Solver) Define(v Var, f *Formula) { s.nodes[v].axiom = f }
+
+func (s *Solver) add(n node) Var {
+	s.nodes = append(s.nodes, n)
+	return Var(len(s.nodes) - 1)
+}
+
+// intern returns the one node for an operation, and whether it is new.
+func (s *Solver) intern(n node) (Var, bool) {
+	key := append(s.scratch[:0], byte(n.kind))
+	key = n.y.appendKey(n.x.appendKey(key))
+	for _, f := range n.factors {
+		key = binary.AppendUvarint(key, uint64(f))
+	}
+	if n.cond != nil {
+		key = n.cond.appendKey(key)
+	}
+	s.scratch = key
+	if v, ok := s.interned[string(key)]; ok {
+		return v, false
+	}
+	n.marks = s.Marks(n.x) | s.Marks(n.y)
+	for _, f := range n.factors {
+		n.marks |= s.nodes[f].marks
+	}
+	if n.cond != nil {
+		n.marks |= n.cond.marks
+	}
+	v := s.add(n)
+	s.interned[string(key)] = v
+	return v, true
+}
+
+// Marks returns the marks of the variables in t.
+func (s *Solver) Marks(t Term) Marks {
+	var marks Marks
+	for _, p := range t.parts {
+		marks |= s.nodes[p.v].marks
+	}
+	return marks
+}
+
+// Vars returns, in order, the variables that the terms are made of.
+func (s *Solver) Vars(terms ...Term) []Var {
+	s.epoch++
+	var vars []Var
+	var visit func(Var)
+	visit = func(v Var) {
+		n := &s.nodes[v]
+		if n.seen == s.epoch {
+			return
+		}
+		n.seen = s.epoch
+		if n.kind == variable {
+			vars = append(vars, v)
+		}
+		n.operands(visit)
+	}
+	for _, t := range terms {
+		t.each(visit)
+	}
+	slices.Sort(vars)
+	return vars
+}
+
+// operands visits what n is computed from.
+func (n *node) operands(visit func(Var)) {
+	n.x.each(visit)
+	n.y.each(visit)
+	for _, f := range n.factors {
+		visit(f)
+	}
+	if n.cond != nil {
+		n.cond.each(visit)
+	}
+}
