@@ -11,6 +11,10 @@ import (
 // Parse parses data, the contents of the file at path: a notebook if path ends
 // in ".ipynb", else a script. Any error is an [*Error]. The result keeps data,
 // which the caller must not change. Concurrent calls may share fset.
+//
+// Parse is more lenient than CPython in that a byte order mark overrules a
+// coding cookie, UTF-16 and UTF-32 are read, an unknown encoding is no fault in
+// an ASCII file, and an unknown name in a \N escape gives U+FFFD.
 func Parse(fset *token.FileSet, path string, data []byte) (*File, error) {
 	f := &File{Path: path}
 	var err error

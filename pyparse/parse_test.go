@@ -123,7 +123,7 @@ func TestLimits(t *testing.T) {
 }
 
 func TestTokenBudgetSpansCells(t *testing.T) {
-	f := mustParse(t, "a.ipynb", notebookOf("a, b, c", "d, e, f"))
+	f := mustParse(t, "a.ipynb", notebookOf("a, b, c", "d\n#\n#\n#"))
 	f.Body = nil
 	p := &parser{file: f, budget: 10}
 	for _, c := range f.cells {

@@ -47,7 +47,7 @@ func (p *parser) code(r region, d dialect) (body []Stmt, err *syntaxError) {
 	p.scanner, p.depth, p.deepest, p.abandoned = s, 0, 0, nil
 	p.seek(0)
 	if err = catch(func() { body = p.statements(tEOF) }); err == nil {
-		p.budget -= len(s.lexemes)
+		p.budget -= s.tokens()
 		p.keepComments()
 		return body, nil
 	}

@@ -30,10 +30,12 @@ def plain(name: str) -> str:
 
 
 @functools.cache
-def layout(node: type[ast.AST]) -> tuple[str, list[tuple[str, str, str]]]:
+def layout(
+    node: str, attributes: tuple[str, ...]
+) -> tuple[str, list[tuple[str, str, str]]]:
     """Returns a node's name, and for each field its name, attribute and fixed value."""
-    name, flags = FOLDED.get(node.__name__, (plain(node.__name__), {}))
-    fields = [(plain(f), f, "") for f in node._fields if f not in IGNORED]
+    name, flags = FOLDED.get(node, (plain(node), {}))
+    fields = [(plain(f), f, "") for f in attributes if f not in IGNORED]
     return name, sorted(fields + [(f, "", value) for f, value in flags.items()])
 
 
@@ -60,10 +62,12 @@ def dump(node: object, out: list[str]) -> None:
             dump(item, out)
         out.append("]")
     elif isinstance(node, ast.AST):
-        name, fields = layout(type(node))
+        name, fields = layout(type(node).__name__, node._fields)
         values = vars(node)
         if "lineno" in values:
-            name += "@{lineno}:{col_offset}-{end_lineno}:{end_col_offset}".format_map(values)
+            name += "@{lineno}:{col_offset}-{end_lineno}:{end_col_offset}".format_map(
+                values
+            )
         out.append("(" + name)
         for field, attribute, fixed in fields:
             value = fixed or values.get(attribute)
