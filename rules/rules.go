@@ -18,4 +18,4 @@ type Rule struct {
 }
 
 // All returns every rule, in order of code.
-func All() []*Rule { return nil }
+func All() []*Rule { return []*Rule{unusedIgnore, assumedAccess, unknownAccess} }

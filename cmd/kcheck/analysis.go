@@ -1,60 +1,134 @@
 package main
 
 import (
-	"io"
+	"context"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"kcheck/analyzer"
-	"kcheck/cmd/kcheck/internal/output"
+	"kcheck/cmd/kcheck/internal/baseline"
+	"kcheck/cmd/kcheck/internal/selector"
+	"kcheck/cmd/kcheck/internal/suppress"
+	"kcheck/internal/ir"
 	"kcheck/internal/model"
-	"kcheck/rules"
 )
 
 // An analysis is a result as the user asked to see it: its findings are those
 // that the settings, the suppressions and the baseline let through.
 type analysis struct {
 	*analyzer.Result
-	flags *reportFlags
+	job        *job
+	unfiltered model.Report
+
+	suppressions *suppress.Set
+	inBaseline   func(baseline.Identity) bool
+	fixes        map[*model.Finding]model.Fix // that were checked, and not made
+
+	fixed, suppressed, baselined int
 }
 
 // analyze reads the settings, finds the files under paths and checks them.
 func analyze(cmd *cobra.Command, flags *reportFlags, paths []string) (*analysis, error) {
-	options := analyzer.Options{Paths: paths}
-	for _, rule := range rules.All() {
-		if rule.Analyzer != nil {
-			options.Rules = append(options.Rules, rule.Analyzer)
-		}
-	}
-	result, err := analyzer.Check(cmd.Context(), options)
+	j, err := newJob(cmd, flags, paths)
 	if err != nil {
 		return nil, err
 	}
-	return &analysis{Result: result, flags: flags}, nil
+	return j.analyze(cmd.Context())
+}
+
+func (j *job) analyze(ctx context.Context) (*analysis, error) {
+	a, err := j.analyzeOnce(ctx, j.strict)
+	if err == nil && !j.strict && len(a.unusedSuppressions()) > 0 {
+		return j.analyzeOnce(ctx, true) // they may be there for notes
+	}
+	return a, err
+}
+
+func (j *job) analyzeOnce(ctx context.Context, withNotes bool) (*analysis, error) {
+	result, err := j.check(ctx, j.paths, j.overlay, withNotes)
+	if err != nil {
+		return nil, err
+	}
+	a := &analysis{Result: result, job: j, unfiltered: result.Report, suppressions: suppress.NewSet(result)}
+	if j.flags.baseline != "" {
+		a.inBaseline = j.baseline.Matcher()
+	}
+	a.Errors = slices.Concat(j.unreadable, a.Errors)
+	a.Findings = nil
+	a.add(a.unfiltered.Findings...)
+	if withNotes {
+		a.add(a.verdictNotes()...)
+	}
+	return a, nil
 }
 
 // add adds those of the findings that the user has not silenced.
 func (a *analysis) add(findings ...*model.Finding) {
-	a.Findings = append(a.Findings, findings...)
-}
-
-// outputOptions says how to show the analysis on w.
-func (a *analysis) outputOptions(w io.Writer) output.Options {
-	return output.Options{Format: a.flags.format, Version: currentVersion(), Source: a.Result}
-}
-
-// report prints the analysis, and returns its exit status as an error.
-func (a *analysis) report(cmd *cobra.Command) error {
-	if err := output.Write(cmd.OutOrStdout(), &a.Report, a.outputOptions(cmd.OutOrStdout())); err != nil {
-		return err
-	}
-	if len(a.Errors) > 0 {
-		return exitFailure
-	}
-	for _, finding := range a.Findings {
-		if finding.Severity != model.Note {
-			return exitFindings
+	for _, f := range findings {
+		suppressed := a.suppressions.Hides(f)
+		switch {
+		case !a.job.enabled(f.Rule, f.Path), f.Severity == model.Note && !a.job.settingsFor(f.Path).Strict:
+		case suppressed:
+			a.suppressed++
+		case a.inBaseline != nil && f.Severity != model.Note && a.inBaseline(a.identify(f)):
+			a.baselined++
+		default:
+			a.Findings = append(a.Findings, f)
 		}
 	}
-	return nil
+}
+
+func (a *analysis) identify(f *model.Finding) baseline.Identity {
+	return baseline.Identify(f, a.File(f.Span))
+}
+
+// verdictNotes words the accesses that are neither proved nor flagged.
+func (a *analysis) verdictNotes() []*model.Finding {
+	var notes []*model.Finding
+	for _, site := range a.Verdicts {
+		var code, message string
+		switch site.Verdict {
+		case model.Assumed:
+			code, message = selector.AssumedAccess, " is in range if "
+		case model.Undecided:
+			code, message = selector.UnknownAccess, " could not be checked: "
+		default:
+			continue
+		}
+		notes = append(notes, &model.Finding{
+			Rule: code, Name: selector.Name(code), Severity: model.Note, Kernel: site.Kernel,
+			Message: a.quote(site.Span) + message + site.Reason, Location: a.Locate(site.Span),
+		})
+	}
+	return notes
+}
+
+// quote returns source text in backquotes, on one short line.
+func (a *analysis) quote(span ir.Span) string {
+	const longest = 80
+	text := []rune(strings.Join(strings.Fields(a.File(span).Text(span.Pos, span.End)), " "))
+	if len(text) > longest {
+		text = append(text[:longest], '.', '.', '.')
+	}
+	return "`" + string(text) + "`"
+}
+
+// unusedSuppressions judges the comments of the files that were checked in full.
+func (a *analysis) unusedSuppressions() []*model.Finding {
+	var findings []*model.Finding
+	for _, file := range a.Files() {
+		if !a.job.isGiven(file.Path) || a.failed(file.Path) || !a.job.enabled(selector.UnusedIgnore, file.Path) {
+			continue
+		}
+		findings = append(findings, a.suppressions.Unused(file, func(code string) bool {
+			return code != selector.UnusedIgnore && code != selector.BadIndexValue && a.job.enabled(code, file.Path)
+		})...)
+	}
+	return findings
+}
+
+func (a *analysis) failed(path string) bool {
+	return slices.ContainsFunc(a.Errors, func(e model.FileError) bool { return e.Path == path })
 }

@@ -1,17 +1,112 @@
 package main
 
 import (
-	"github.com/spf13/cobra"
+	"fmt"
+	"strings"
 
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"kcheck/cmd/kcheck/internal/config"
 	"kcheck/cmd/kcheck/internal/output"
+	"kcheck/rules"
 )
 
 // reportFlags are the flags of every command that reports findings. The zero
 // value holds the defaults.
 type reportFlags struct {
-	format output.Format
+	settings               config.Options
+	noIgnore, forceExclude bool
+	stdinFilename          string
+	perFileIgnores         []string
+
+	format                  output.Format
+	color                   output.ColorMode
+	outputFile              string
+	baseline, writeBaseline string
+	exitZero                bool
 }
 
 func (f *reportFlags) register(cmd *cobra.Command) {
-	cmd.Flags().Var(&f.format, "format", "output format")
+	f.registerInput(cmd, output.FormatNames)
+	flags := cmd.Flags()
+	flags.BoolVar(&f.settings.Strict, "strict", false, "also show notes, such as each assumed or unknown access")
+	flags.StringSliceVar(&f.settings.Select, "select", nil, "use only these `RULES`: codes, starts of codes, or names")
+	flags.StringSliceVar(&f.settings.ExtendSelect, "extend-select", nil, "use these `RULES` too")
+	flags.StringSliceVar(&f.settings.Ignore, "ignore", nil, "do not use these `RULES`")
+	flags.StringSliceVar(&f.perFileIgnores, "per-file-ignores", nil, "ignore a rule in some files, as `PATTERN:RULE`")
+	flags.StringVar(&f.baseline, "baseline", "", "hide the findings recorded in `FILE`")
+	flags.StringVar(&f.writeBaseline, "write-baseline", "", "record the present findings in `FILE`")
+	flags.StringVarP(&f.outputFile, "output-file", "o", "", "write the report to `FILE`")
+	flags.BoolVar(&f.exitZero, "exit-zero", false, "exit with 0 even if there are findings")
+	cmd.MarkFlagsMutuallyExclusive("baseline", "write-baseline")
+	for _, name := range []string{"select", "extend-select", "ignore"} {
+		complete(cmd, name, ruleCompletions)
+	}
+}
+
+// registerInput registers the flags that say which code to read, and in which
+// of the formats to answer.
+func (f *reportFlags) registerInput(cmd *cobra.Command, formats []string) {
+	flags := cmd.Flags()
+	flags.Var(&f.format, "format", "output format: "+strings.Join(formats, ", ")+" (default text)")
+	flags.Lookup("format").DefValue = ""
+	flags.Var(&f.color, "color", "use colour: "+strings.Join(output.ColorModes, ", ")+" (default auto)")
+	flags.StringVar(&f.settings.File, "config", "", "take all settings from `FILE`")
+	flags.BoolVar(&f.settings.Isolated, "isolated", false, "read no settings file")
+	flags.StringSliceVar(&f.settings.Exclude, "exclude", nil, "skip these `PATTERNS`, in place of the configured ones")
+	flags.StringSliceVar(&f.settings.ExtendExclude, "extend-exclude", nil, "skip these `PATTERNS` too")
+	flags.BoolVar(&f.forceExclude, "force-exclude", false, "skip excluded files even when they are named")
+	flags.BoolVar(&f.noIgnore, "no-ignore", false, "also check what .gitignore lists")
+	flags.StringSliceVar(&f.settings.KernelDecorators, "kernel-decorators", nil, "dotted `NAMES` of further decorators that make a kernel")
+	flags.StringVar(&f.stdinFilename, "stdin-filename", "", "the `PATH` that standard input stands for")
+	cmd.MarkFlagsMutuallyExclusive("config", "isolated")
+	complete(cmd, "format", func() []string { return formats })
+	complete(cmd, "color", func() []string { return output.ColorModes })
+}
+
+// configOptions returns the settings that the flags give.
+func (f *reportFlags) configOptions() (config.Options, error) {
+	options := f.settings
+	options.PerFileIgnores = map[string][]string{}
+	pattern := ""
+	for _, item := range f.perFileIgnores {
+		// In "a.py:KC101,KC102", the second item has the pattern of the first.
+		colon := strings.LastIndexByte(item, ':')
+		if colon >= 0 {
+			pattern = item[:colon]
+		}
+		if pattern == "" {
+			return options, fmt.Errorf("--per-file-ignores: %q is not of the form PATTERN:RULE", item)
+		}
+		options.PerFileIgnores[pattern] = append(options.PerFileIgnores[pattern], item[colon+1:])
+	}
+	return options, nil
+}
+
+func complete(cmd *cobra.Command, flag string, choices func() []string) {
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+		return choices(), cobra.ShellCompDirectiveNoFileComp
+	}))
+}
+
+func ruleCompletions() []string {
+	var choices []string
+	for _, rule := range rules.All() {
+		choices = append(choices, cobra.CompletionWithDesc(rule.Code, rule.Name))
+	}
+	return choices
+}
+
+// acceptRuffSpellings lets the flags that Ruff names differently work by its names.
+func acceptRuffSpellings(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+	switch name {
+	case "output-format":
+		return "format"
+	case "no-respect-gitignore":
+		return "no-ignore"
+	case "extend-ignore":
+		return "ignore"
+	}
+	return pflag.NormalizedName(name)
 }

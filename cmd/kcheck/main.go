@@ -56,10 +56,12 @@ func newRootCommand() *cobra.Command {
 	root.Version = currentVersion()
 	root.SetVersionTemplate("kcheck {{.Version}}\n")
 	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SuggestionsMinimumDistance = 2
+	root.SetGlobalNormalizationFunc(acceptRuffSpellings)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nrun `%s --help` for usage", err, cmd.CommandPath())
 	})
-	root.AddCommand(newCheckCommand())
+	root.AddCommand(newCheckCommand(), newContractsCommand())
 	return root
 }
 

@@ -2,11 +2,11 @@
 package baseline
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"kcheck/cmd/kcheck/internal/atomicfile"
 	"kcheck/cmd/kcheck/internal/files"
 	"kcheck/internal/model"
 	"kcheck/pyparse"
@@ -120,14 +121,15 @@ func (b *Baseline) parse(text string) error {
 	return nil
 }
 
-// Take reports whether the baseline accepts one more finding of this identity.
-func (b *Baseline) Take(id Identity) bool {
-	id.Path = b.relative(id.Path)
-	if b.counts[id] == 0 {
-		return false
+// Matcher returns a function that accepts each identity as many times as the
+// baseline counts it.
+func (b *Baseline) Matcher() func(Identity) bool {
+	seen := map[Identity]int{}
+	return func(id Identity) bool {
+		id.Path = b.relative(id.Path)
+		seen[id]++
+		return seen[id] <= b.counts[id]
 	}
-	b.counts[id]--
-	return true
 }
 
 // Save records the findings of the checked files. Entries for other files stay
@@ -153,17 +155,12 @@ func (b *Baseline) Save(checked []string, findings []Identity) error {
 	slices.SortFunc(doc.Findings, func(a, b entry) int {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Kernel, b.Kernel), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Code, b.Code))
 	})
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(doc); err != nil {
-		return err
-	}
-	if err := files.Replace(b.cwd.Abs(b.name), text.Bytes()); err != nil {
-		return fmt.Errorf("baseline %s: %w", b.name, err)
-	}
-	return nil
+	return atomicfile.Write(b.cwd.Abs(b.name), func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetEscapeHTML(false)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(doc)
+	})
 }
 
 func (b *Baseline) folder() files.Dir { return files.Dir(b.cwd.Abs(b.name)).Parent() }

@@ -2,11 +2,13 @@
 package output
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 
+	"kcheck/cmd/kcheck/internal/files"
 	"kcheck/internal/ir"
 	"kcheck/internal/model"
 	"kcheck/pyparse"
@@ -54,19 +56,73 @@ type Options struct {
 	Color   bool
 	Version string // of kcheck
 	Source  Source
+
+	// Cwd is where the report's paths start from.
+	Cwd files.Dir
+	// Fixes holds the fixes that were checked, which --fix would make.
+	Fixes map[*model.Finding]model.Fix
+
+	// The rest is for the summary.
+	Verified                     bool // the report is verify's
+	Fixed, Suppressed, Baselined int
 }
 
-// Write writes a whole report.
+// Write writes a whole report, whose findings are in order. Only the formats
+// for programs include the errors; see [WriteErrors].
 func Write(w io.Writer, report *model.Report, options Options) error {
-	return WriteFindings(w, report.Findings, options)
+	switch options.Format {
+	case JSON:
+		return writeJSON(w, newJSONReport(report, options))
+	case SARIF:
+		return writeJSON(w, newSARIFLog(report, options))
+	case GitLab:
+		return writeJSON(w, newGitLabIssues(report, options))
+	case GitHub:
+		return writeGitHub(w, report, options)
+	}
+	t := newTextWriter(w, options)
+	t.findings(report.Findings)
+	t.launches(report.Runs)
+	t.summary(report)
+	return t.Flush()
 }
 
 // WriteFindings writes findings as text, with no summary.
 func WriteFindings(w io.Writer, findings []*model.Finding, options Options) error {
-	for _, f := range findings {
-		if _, err := fmt.Fprintf(w, "%s:%d:%d: %s %s: %s\n", f.Path, f.Line, f.Column, f.Severity, f.Rule, f.Message); err != nil {
-			return err
-		}
+	t := newTextWriter(w, options)
+	t.findings(findings)
+	return t.Flush()
+}
+
+// WriteErrors writes a line for each error.
+func WriteErrors(w io.Writer, errors []model.FileError) error {
+	t := newTextWriter(w, Options{})
+	for _, failure := range errors {
+		t.line(plain.of("kcheck: " + place(failure.Location) + ": " + failure.Message))
 	}
-	return nil
+	return t.Flush()
+}
+
+// CompareLocations orders locations by path, and then as they lie in the file.
+func CompareLocations(a, b model.Location) int {
+	return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Cell, b.Cell), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+}
+
+// place returns "path:line:column", with the cell of a notebook after the path.
+func place(at model.Location) string {
+	where := at.Path
+	if at.Cell > 0 {
+		where += fmt.Sprintf(":cell %d", at.Cell)
+	}
+	if at.Line > 0 {
+		where += fmt.Sprintf(":%d:%d", at.Line, max(at.Column, 1))
+	}
+	return where
+}
+
+func (o Options) file(at model.Location) *pyparse.File {
+	if o.Source == nil || !at.Span.IsValid() {
+		return nil
+	}
+	return o.Source.File(at.Span)
 }

@@ -1,0 +1,46 @@
+package fix
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"kcheck/cmd/kcheck/internal/atomicfile"
+	"kcheck/cmd/kcheck/internal/files"
+	"kcheck/pyparse"
+)
+
+// A Change is the contents of a file before and after.
+type Change struct{ Before, After []byte }
+
+// Write makes the change to the file at path, unless something else changed it first.
+func (c Change) Write(path string) error {
+	current, err := os.ReadFile(path)
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, files.Cause(err))
+	}
+	if !bytes.Equal(current, c.Before) {
+		return fmt.Errorf("cannot write %s: it changed while it was being checked", path)
+	}
+	return atomicfile.Write(path, func(w io.Writer) error {
+		_, err := w.Write(c.After)
+		return err
+	})
+}
+
+// Diff returns the change as a unified diff of the bytes on disk, so that patch
+// can apply it. A file in which patch sees no lines is shown as its text.
+func (c Change) Diff(path string) string {
+	before, after := string(c.Before), string(c.After)
+	if bytes.IndexByte(c.Before, 0) >= 0 || bytes.Count(c.Before, []byte("\n")) <= 1 {
+		// Both were parsed, so both decode.
+		before, _ = pyparse.Decode(path, c.Before)
+		after, _ = pyparse.Decode(path, c.After)
+	}
+	name := filepath.ToSlash(path)
+	return udiff.Unified(name, name, before, after)
+}

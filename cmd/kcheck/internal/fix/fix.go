@@ -1,0 +1,199 @@
+// Package fix chooses the fixes that hold, by analysing the code that they make.
+package fix
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"kcheck/cmd/kcheck/internal/baseline"
+	"kcheck/internal/ir"
+	"kcheck/internal/model"
+	"kcheck/pyparse"
+)
+
+// An Outcome is an analysis with nothing filtered out.
+type Outcome struct {
+	*model.Report
+	Source interface{ File(ir.Span) *pyparse.File }
+}
+
+// A Checker analyses the files at paths, with some files' contents replaced.
+type Checker func(ctx context.Context, paths []string, overlay map[string][]byte) (Outcome, error)
+
+// A Plan is a set of fixes that hold together.
+type Plan struct {
+	Fixes   map[*model.Finding]model.Fix
+	Changes map[string]Change // by path
+}
+
+// Choose returns the fixes for the wanted findings after which each is gone,
+// nothing new is reported, and no more accesses are unknown. It edits only
+// files that are editable. Where fixes collide it takes the first, so a second
+// round may find more.
+//
+// Fixes are tried all at once, and a group that fails is halved. The usual
+// cost is one more analysis of the files concerned.
+func Choose(ctx context.Context, check Checker, before Outcome, wanted []*model.Finding, editable func(path string) bool) (Plan, error) {
+	c := &chooser{ctx: ctx, check: check, before: before, editable: editable}
+	var pending []candidate
+	for _, finding := range wanted {
+		if next, ok := c.candidate(finding, finding.Fixes); ok {
+			pending = append(pending, next)
+		}
+	}
+	if err := c.try(pending); err != nil {
+		return Plan{}, err
+	}
+	plan := Plan{Fixes: map[*model.Finding]model.Fix{}, Changes: map[string]Change{}}
+	for _, chosen := range c.accepted {
+		plan.Fixes[chosen.finding] = chosen.fixes[0]
+	}
+	for file, edits := range editsByFile(c.accepted) {
+		var change Change
+		var err error
+		if change.Before, err = file.Rewrite(nil); err != nil {
+			return Plan{}, err
+		}
+		if change.After, err = file.Rewrite(edits); err != nil {
+			return Plan{}, err
+		}
+		plan.Changes[file.Path] = change
+	}
+	return plan, nil
+}
+
+// A candidate is a finding's first fix that has not failed, and those after it.
+type candidate struct {
+	finding *model.Finding
+	file    *pyparse.File
+	fixes   []model.Fix
+}
+
+type chooser struct {
+	ctx      context.Context
+	check    Checker
+	before   Outcome
+	editable func(path string) bool
+	accepted []candidate
+}
+
+func (c *chooser) candidate(finding *model.Finding, fixes []model.Fix) (candidate, bool) {
+	for i, fix := range fixes {
+		if len(fix.Edits) == 0 {
+			continue
+		}
+		if file := c.before.Source.File(fix.Edits[0].Span); file != nil && c.editable(file.Path) {
+			return candidate{finding, file, fixes[i:]}, true
+		}
+	}
+	return candidate{}, false
+}
+
+func (c *chooser) try(group []candidate) error {
+	if len(group) == 0 {
+		return nil
+	}
+	holds, err := c.holds(group)
+	switch {
+	case err != nil:
+		return err
+	case holds:
+		c.accepted = append(c.accepted, group...)
+	case len(group) > 1:
+		if err := c.try(group[:len(group)/2]); err != nil {
+			return err
+		}
+		return c.try(group[len(group)/2:])
+	default:
+		if next, ok := c.candidate(group[0].finding, group[0].fixes[1:]); ok {
+			return c.try([]candidate{next})
+		}
+	}
+	return nil
+}
+
+// holds analyses the files that group concerns, with the accepted fixes made too.
+func (c *chooser) holds(group []candidate) (bool, error) {
+	all := slices.Concat(c.accepted, group)
+	concerned := map[string]bool{}
+	for _, member := range group {
+		concerned[member.file.Path] = true
+		for _, place := range append([]model.Related{{Location: member.finding.Location}}, member.finding.Related...) {
+			if c.editable(place.Path) {
+				concerned[place.Path] = true
+			}
+		}
+	}
+	overlay := map[string][]byte{}
+	for file, edits := range editsByFile(all) {
+		var err error
+		if overlay[file.Path], err = file.Rewrite(edits); err != nil {
+			return false, nil // the edits collide, or the file's encoding cannot hold them
+		}
+	}
+	after, err := c.check(c.ctx, slices.Sorted(maps.Keys(concerned)), overlay)
+	if err != nil {
+		return false, err
+	}
+	return noMoreObstacles(c.before, after, concerned) && c.onlyOthersRemain(after, all), nil
+}
+
+// onlyOthersRemain reports whether every fault in after was there before and has no fix among fixed.
+func (c *chooser) onlyOthersRemain(after Outcome, fixed []candidate) bool {
+	allowed := map[baseline.Identity]int{}
+	c.before.tally(allowed, +1, c.before.Findings...)
+	for _, member := range fixed {
+		c.before.tally(allowed, -1, member.finding)
+	}
+	after.tally(allowed, -1, after.Findings...)
+	return !anyNegative(allowed)
+}
+
+func (o Outcome) tally(counts map[baseline.Identity]int, step int, findings ...*model.Finding) {
+	for _, finding := range findings {
+		if finding.Severity != model.Note {
+			counts[baseline.Identify(finding, o.Source.File(finding.Span))] += step
+		}
+	}
+}
+
+// noMoreObstacles guards against a fault that is only out of sight.
+func noMoreObstacles(before, after Outcome, paths map[string]bool) bool {
+	type obstacle struct{ path, kind string }
+	allowed := map[obstacle]int{}
+	for step, outcome := range map[int]Outcome{+1: before, -1: after} {
+		for _, failure := range outcome.Errors {
+			allowed[obstacle{failure.Path, "error"}] += step
+		}
+		for _, site := range outcome.Verdicts {
+			if file := outcome.Source.File(site.Span); site.Verdict == model.Undecided && file != nil && paths[file.Path] {
+				allowed[obstacle{file.Path, "unknown"}] += step
+			}
+		}
+	}
+	return !anyNegative(allowed)
+}
+
+func anyNegative[K comparable](counts map[K]int) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(counts)), func(n int) bool { return n < 0 })
+}
+
+// editsByFile orders each file's edits. Findings with one cause may share an edit.
+func editsByFile(group []candidate) map[*pyparse.File][]pyparse.Edit {
+	byFile := map[*pyparse.File][]pyparse.Edit{}
+	for i, member := range group {
+		edits := member.fixes[0].Edits
+		if slices.ContainsFunc(group[:i], func(earlier candidate) bool { return slices.Equal(earlier.fixes[0].Edits, edits) }) {
+			continue
+		}
+		for _, edit := range edits {
+			byFile[member.file] = append(byFile[member.file], pyparse.Edit{Pos: edit.Span.Pos, End: edit.Span.End, NewText: edit.Text})
+		}
+	}
+	for _, edits := range byFile {
+		slices.SortStableFunc(edits, func(a, b pyparse.Edit) int { return cmp.Or(cmp.Compare(a.Pos, b.Pos), cmp.Compare(a.End, b.End)) })
+	}
+	return byFile
+}

@@ -1,0 +1,87 @@
+package output
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"kcheck/internal/model"
+)
+
+func (t *textWriter) summary(report *model.Report) {
+	if len(report.Runs) > 0 {
+		t.line(plain.of(tallyLaunches(report.Runs)))
+	}
+	bySeverity := map[model.Severity]int{}
+	for _, f := range report.Findings {
+		bySeverity[f.Severity]++
+	}
+	var found []string
+	for _, severity := range []model.Severity{model.Error, model.Warning, model.Note} {
+		if n := bySeverity[severity]; n > 0 {
+			found = append(found, count(n, string(severity)))
+		}
+	}
+	s := report.Summary
+	outcome := bold.of(cmp.Or(strings.Join(found, ", "), "no findings"))
+	if s.Kernels == 0 && s.Accesses == [len(s.Accesses)]int{} {
+		t.line(outcome, plain.of(" in "+count(s.Files, "file")+", with no kernel defined"))
+	} else {
+		t.line(outcome, plain.of(fmt.Sprintf(" in %s; accesses: %d proved, %d assumed, %d flagged, %d unknown", count(s.Kernels, "kernel"),
+			s.Accesses[model.Proved], s.Accesses[model.Assumed], s.Accesses[model.Flagged], s.Accesses[model.Undecided])))
+	}
+	if extras := nonzero([]tally{
+		{t.Fixed, "fixed"}, {len(t.Fixes), "fixable with --fix"}, {t.Suppressed, "suppressed"}, {t.Baselined, "in the baseline"},
+	}); extras != "" {
+		t.line(plain.of(extras))
+	}
+	if len(report.Errors) > 0 {
+		failed := slices.CompactFunc(slices.Clone(report.Errors), func(a, b model.FileError) bool { return a.Path == b.Path })
+		t.line(red.of(count(len(failed), "file") + " could not be checked in full"))
+	}
+}
+
+func tallyLaunches(runs []model.LaunchRun) string {
+	total, byStatus := 0, map[model.Status]int{}
+	for _, run := range runs {
+		total += max(run.Count, 1)
+		byStatus[run.Status] += max(run.Count, 1)
+	}
+	return count(total, "launch") + ": " + nonzero([]tally{
+		{byStatus[model.Clean], "clean"}, {byStatus[model.Faulted], "faulted"}, {byStatus[model.Inconclusive], "inconclusive"},
+		{byStatus[model.Timeout], "timed out"}, {byStatus[model.Unsupported] + byStatus[model.NotRun], "not run"},
+	})
+}
+
+type tally struct {
+	n     int
+	label string
+}
+
+func nonzero(tallies []tally) string {
+	var parts []string
+	for _, t := range tallies {
+		if t.n > 0 {
+			parts = append(parts, strconv.Itoa(t.n)+" "+t.label)
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// count returns "1 thread" or "124,864 threads".
+func count[N int | int64](n N, noun string) string {
+	digits := strconv.FormatInt(int64(n), 10)
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	switch {
+	case n == 1:
+	case strings.HasSuffix(noun, "ch"), strings.HasSuffix(noun, "s"):
+		noun += "es"
+	default:
+		noun += "s"
+	}
+	return digits + " " + noun
+}

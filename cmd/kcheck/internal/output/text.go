@@ -1,0 +1,135 @@
+package output
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"kcheck/internal/model"
+)
+
+func (t *textWriter) findings(findings []*model.Finding) {
+	for _, f := range findings {
+		heading := []phrase{
+			bold.of(place(f.Location) + ":"), plain.of(" "),
+			severityStyle(f.Severity).of(string(f.Severity) + " " + f.Rule + ":"), plain.of(" "), bold.of(f.Message),
+		}
+		if t.Format != Concise {
+			t.line(heading...)
+			t.explain(f)
+			t.line()
+		} else if f.Verify != nil {
+			t.line(append(heading, plain.of(" ["), statusStyle(f.Verify.Status).of(verdictOfRun(f.Verify)), plain.of("]"))...)
+		} else {
+			t.line(heading...)
+		}
+	}
+}
+
+// explain writes all that follows a finding's heading.
+func (t *textWriter) explain(f *model.Finding) {
+	margin := len(strconv.Itoa(max(f.Line, f.EndLine)))
+	gutter := func(label, mark string) phrase { return blue.of(fmt.Sprintf("%*s %s", margin, label, mark)) }
+	remark := func(phrases ...phrase) {
+		t.line(slices.Concat([]phrase{gutter("", "="), plain.of(" ")}, phrases)...)
+	}
+	if rows := excerpt(t.file(f.Location), f); rows != nil {
+		t.line(gutter("", "|"))
+		for _, row := range rows {
+			t.line(gutter(row.number, "|"), row.phrase)
+		}
+	}
+	if rows := picture(f.Fit); rows != nil {
+		t.line(gutter("", "|"))
+		for _, row := range rows {
+			t.line(append([]phrase{gutter("", "|"), plain.of(" ")}, row...)...)
+		}
+		t.line(gutter("", "|"))
+	}
+	for _, detail := range f.Details {
+		remark(plain.of(detail))
+	}
+	for _, related := range f.Related {
+		if !isMentioned(related, f) {
+			remark(plain.of(place(related.Location) + ": " + related.Message))
+		}
+	}
+	if v := f.Verify; v != nil {
+		remark(bold.of("verify: "), statusStyle(v.Status).of(verdictOfRun(v)), plain.of(prefixed(": ", v.Detail)))
+		for _, hit := range v.Hits {
+			t.line(plain.of(strings.Repeat(" ", margin+5) + place(hit.Location) + ": " + hit.Message))
+			for _, call := range slices.Backward(hit.Calls) {
+				t.line(plain.of(strings.Repeat(" ", margin+7) + place(call.Location) + ": " + call.Message))
+			}
+		}
+	}
+	if fix, ok := t.Fixes[f]; ok {
+		remark(cyan.of("help:"), plain.of(" "+fix.Message+" "), green.of("(kcheck --fix)"))
+	} else if f.Help != "" {
+		remark(cyan.of("help:"), plain.of(" "+f.Help))
+	}
+}
+
+// isMentioned reports whether a finding's details already point to a related line.
+func isMentioned(related model.Related, f *model.Finding) bool {
+	if related.Path != f.Path || related.Cell != f.Cell {
+		return false
+	}
+	return slices.ContainsFunc(f.Details, func(detail string) bool {
+		_, rest, found := strings.Cut(detail+" ", "at line "+strconv.Itoa(related.Line))
+		return found && (rest[0] < '0' || rest[0] > '9')
+	})
+}
+
+// verdictOfRun returns, for example, "confirmed on the GPU in 124,864 threads".
+func verdictOfRun(v *model.Verification) string {
+	text := statusOn(v.Status, v.Device)
+	if v.Threads > 0 {
+		text += " in " + count(v.Threads, "thread")
+	}
+	return text
+}
+
+func statusOn(status model.Status, device string) string {
+	return string(status) + prefixed(" on the ", strings.ToUpper(device))
+}
+
+func (t *textWriter) launches(runs []model.LaunchRun) {
+	for _, run := range runs {
+		t.line(bold.of(place(run.Location)+":"), plain.of(" "+describeLaunch(run)+": "),
+			statusStyle(run.Status).of(statusOn(run.Status, run.Device)), plain.of(prefixed(": ", run.Detail)))
+	}
+	if len(runs) > 0 && t.Format != Concise {
+		t.line()
+	}
+}
+
+// describeLaunch returns, for example, "blur[(8, 8), (16, 16)] x3".
+func describeLaunch(run model.LaunchRun) string {
+	text := run.Kernel
+	if run.Grid != (model.Dim3{}) {
+		text += "[" + dimensions(run.Grid) + ", " + dimensions(run.Block) + "]"
+	}
+	if run.Count > 1 {
+		text += " x" + strconv.Itoa(run.Count)
+	}
+	return text
+}
+
+func dimensions(d model.Dim3) string {
+	switch {
+	case d[2] != 1:
+		return fmt.Sprintf("(%d, %d, %d)", d[0], d[1], d[2])
+	case d[1] != 1:
+		return fmt.Sprintf("(%d, %d)", d[0], d[1])
+	}
+	return strconv.FormatInt(d[0], 10)
+}
+
+func prefixed(prefix, text string) string {
+	if text == "" {
+		return ""
+	}
+	return prefix + text
+}
