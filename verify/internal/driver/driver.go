@@ -55,7 +55,7 @@ type Module interface {
 type Launch struct {
 	Kernel      string
 	Grid, Block [3]int64
-	SharedBytes int64
+	SharedBytes int64    // up to the device's SharedOptIn
 	Args        []uint64 // one per parameter, in the low bytes
 	// Cooperative makes all blocks resident together, or fails.
 	Cooperative bool

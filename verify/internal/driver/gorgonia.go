@@ -4,7 +4,10 @@ package driver
 
 // #include <cuda.h>
 //
-// // gorgonia.org/cu has no cooperative launch.
+// // gorgonia.org/cu lacks these two calls. A cu.Function is just a CUfunction.
+// static CUresult allowShared(void *kernel, int bytes) {
+// 	return cuFuncSetAttribute(*(CUfunction *)kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, bytes);
+// }
 // static CUresult launchCooperative(void *kernel, unsigned *sizes, unsigned long long *values, int count) {
 // 	void *args[count + 1];
 // 	for (int i = 0; i < count; i++) args[i] = &values[i];
@@ -198,6 +201,11 @@ func (m *module) Run(l Launch) (time.Duration, error) {
 		if err != nil {
 			return err
 		}
+		if l.SharedBytes > m.device.SharedPerBlock {
+			if code := C.allowShared(unsafe.Pointer(&kernel), C.int(l.SharedBytes)); code != 0 {
+				return resultError("cuFuncSetAttribute", int(code))
+			}
+		}
 		var start, end cu.Event
 		for _, event := range []*cu.Event{&start, &end} {
 			if *event, err = cu.MakeEvent(cu.DefaultEvent); err != nil {
@@ -222,7 +230,6 @@ func launch(kernel cu.Function, l Launch) error {
 		for _, size := range slices.Concat(l.Grid[:], l.Block[:], []int64{l.SharedBytes}) {
 			sizes = append(sizes, C.uint(size))
 		}
-		// A cu.Function holds nothing but the driver's handle.
 		values := (*C.ulonglong)(unsafe.Pointer(unsafe.SliceData(l.Args)))
 		code := C.launchCooperative(unsafe.Pointer(&kernel), &sizes[0], values, C.int(len(l.Args)))
 		return resultError("cuLaunchCooperativeKernel", int(code))

@@ -133,6 +133,12 @@ func (m *module) Run(l Launch) (time.Duration, error) {
 	if err := m.call("cuModuleGetFunction", uintptr(unsafe.Pointer(&kernel)), m.handle, uintptr(unsafe.Pointer(cString(l.Kernel)))); err != nil {
 		return 0, err
 	}
+	if l.SharedBytes > m.device.SharedPerBlock {
+		const maxDynamicSharedBytes = 8
+		if err := m.call("cuFuncSetAttribute", kernel, maxDynamicSharedBytes, uintptr(l.SharedBytes)); err != nil {
+			return 0, err
+		}
+	}
 	var start, end uintptr
 	for _, event := range []*uintptr{&start, &end} {
 		if err := m.call("cuEventCreate", uintptr(unsafe.Pointer(event)), 0); err != nil {
