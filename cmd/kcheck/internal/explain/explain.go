@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
 )
 
-// ErrNoError says that a text holds no CUDA error.
-var ErrNoError = errors.New("no CUDA error found")
+var errNoError = errors.New("no CUDA error found")
 
 // An Explanation is all that kcheck can say of one error.
 type Explanation struct {
@@ -36,9 +36,42 @@ type Explanation struct {
 	Sanitizer []string `json:"sanitizer,omitempty"`
 }
 
-// Term explains an error given by its number, its name, its message, or a
+// Subject explains what the user named: an error, the path of a log, or, with
+// "" or "-", the log on stdin.
+func Subject(what string, stdin io.Reader) (*Explanation, error) {
+	if what == "" || what == "-" {
+		return ofNamedLog("standard input", stdin)
+	}
+	// A log may well be called cudaErrorIllegalAddress.log, so files come first.
+	if info, err := os.Stat(what); err == nil && !info.IsDir() {
+		file, err := os.Open(what)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		return ofNamedLog(what, file)
+	}
+	e, err := ofTerm(what)
+	if err != nil {
+		return nil, fmt.Errorf("%q is not a rule, a CUDA error or a log file\nrun `kcheck explain` to list the rules", what)
+	}
+	return e, nil
+}
+
+func ofNamedLog(name string, log io.Reader) (*Explanation, error) {
+	e, err := ofLog(log)
+	if errors.Is(err, errNoError) {
+		return nil, fmt.Errorf("%w in %s\nPython prints tracebacks on standard error, so try `python app.py 2>&1 | kcheck explain`\nmost overruns raise no error at all: `kcheck check` looks for those", err, name)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return e, nil
+}
+
+// ofTerm explains an error given by its number, its name, its message, or a
 // pasted line of a log.
-func Term(term string) (*Explanation, error) {
+func ofTerm(term string) (*Explanation, error) {
 	term = strings.TrimSpace(term)
 	if number, err := strconv.Atoi(term); err == nil && number >= 0 {
 		return ofNumber(number), nil
@@ -49,17 +82,17 @@ func Term(term string) (*Explanation, error) {
 	if c := byMessage(term); c != nil {
 		return describe(c, ""), nil
 	}
-	return Log(strings.NewReader(term))
+	return ofLog(strings.NewReader(term))
 }
 
-// Log explains the error that matters most in a program's output.
-func Log(log io.Reader) (*Explanation, error) {
+// ofLog explains the error that matters most in a program's output.
+func ofLog(log io.Reader) (*Explanation, error) {
 	s, err := readLog(log)
 	if err != nil {
 		return nil, err
 	}
 	if s == nil {
-		return nil, ErrNoError
+		return nil, errNoError
 	}
 	e := describe(s.code, s.call)
 	e.Line, e.Call, e.Frames, e.Sanitizer = s.line, s.call, s.frames, s.sanitizer

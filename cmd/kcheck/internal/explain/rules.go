@@ -7,9 +7,28 @@ import (
 	"kcheck/rules"
 )
 
+// A Rule is the documentation of one of kcheck's rules.
+type Rule struct {
+	Code    string `json:"rule"`
+	Name    string `json:"name"`
+	Summary string `json:"summary"`
+	Doc     string `json:"doc"` // Markdown
+	Bad     string `json:"bad,omitempty"`
+	Good    string `json:"good,omitempty"`
+}
+
+// Rules returns every rule, in order of code.
+func Rules() []*Rule {
+	var all []*Rule
+	for _, r := range rules.All() {
+		all = append(all, &Rule{r.Code, r.Name, r.Summary, strings.TrimSpace(r.Doc), r.Bad, r.Good})
+	}
+	return all
+}
+
 // FindRule returns the rule with this code or name, in any case, or nil.
-func FindRule(term string) *rules.Rule {
-	for _, rule := range rules.All() {
+func FindRule(term string) *Rule {
+	for _, rule := range Rules() {
 		if strings.EqualFold(term, rule.Code) || strings.EqualFold(term, rule.Name) {
 			return rule
 		}
@@ -17,10 +36,10 @@ func FindRule(term string) *rules.Rule {
 	return nil
 }
 
-// RuleText returns a rule's documentation for a terminal.
-func RuleText(rule *rules.Rule) string {
-	text := fmt.Sprintf("%s %s\n\n%s\n%s\n", rule.Code, rule.Name, wrap("", rule.Summary), strings.TrimSpace(rule.Doc))
-	return text + example("Reported", rule.Bad) + example("Mended", rule.Good)
+// Text returns the documentation for a terminal.
+func (r *Rule) Text() string {
+	text := fmt.Sprintf("%s %s\n\n%s\n%s\n", r.Code, r.Name, wrap("", r.Summary), r.Doc)
+	return text + example("Reported", r.Bad) + example("Mended", r.Good)
 }
 
 func example(title, program string) string {
