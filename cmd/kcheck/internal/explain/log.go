@@ -64,7 +64,7 @@ func (r *logReader) read(line string) {
 	r.sourceIndent = 0
 	if c := errorIn(line); c != nil {
 		r.readError(&sighting{code: c}, line)
-	} else if strings.Contains(line, numbaUnknown) {
+	} else if line == numbaUnknown || strings.Contains(line, "results in "+numbaUnknown) {
 		r.readError(&sighting{code: byNumber(illegalAddress), guessed: true}, line)
 	}
 }
