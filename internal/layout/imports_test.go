@@ -1,0 +1,79 @@
+// Package layout has only a test: that imports follow the order of the pipeline.
+package layout
+
+import (
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// mayImport lists each part of kcheck, and the other parts that it may use. A
+// part is a folder with everything below it. Tests may import anything.
+var mayImport = map[string][]string{
+	"pyparse":         nil,
+	"internal/ir":     nil,
+	"internal/model":  {"internal/ir"},
+	"internal/interp": {"internal/ir", "internal/model"},
+	"analyzer":        {"pyparse", "internal/ir", "internal/model", "internal/interp"},
+	"rules":           {"pyparse", "internal/model", "analyzer"},
+	"verify":          {"internal/ir", "internal/model", "internal/interp"},
+	"cmd/kcheck":      {"pyparse", "internal/ir", "internal/model", "internal/interp", "analyzer", "rules", "verify"},
+	"tools":           nil,
+}
+
+func partOf(path string) string {
+	for part := range mayImport {
+		if strings.HasPrefix(path+"/", part+"/") {
+			return part
+		}
+	}
+	return ""
+}
+
+// TestImports reads the files themselves, so that no build constraint hides one.
+func TestImports(t *testing.T) {
+	t.Chdir("../..")
+	seen := map[string]bool{}
+	err := fs.WalkDir(os.DirFS("."), ".", func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && path != "." && (entry.Name() == "testdata" || entry.Name()[0] == '.'):
+			return fs.SkipDir
+		case strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go"):
+			seen[partOf(path)] = true
+			checkImports(t, path)
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for part := range mayImport {
+		if !seen[part] {
+			t.Errorf("%s has no code", part)
+		}
+	}
+}
+
+func checkImports(t *testing.T, path string) {
+	part := partOf(path)
+	if part == "" {
+		t.Errorf("%s is in no part: add its folder to mayImport", path)
+		return
+	}
+	file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ImportsOnly)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, spec := range file.Imports {
+		imported, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), "kcheck/")
+		if used := partOf(imported); ours && used != part && !slices.Contains(mayImport[part], used) {
+			t.Errorf("%s imports %s, which %s may not use", path, imported, part)
+		}
+	}
+}
