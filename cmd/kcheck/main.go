@@ -62,7 +62,6 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w\nrun `%s --help` for usage", err, cmd.CommandPath())
 	})
 	root.AddCommand(newCheckCommand(), newContractsCommand())
-	root.AddCommand(newCheckCommand())
 	root.AddCommand(newExplainCommand(), newDoctorCommand())
 	return root
 }

@@ -42,10 +42,6 @@ func release(out, version, only string) error {
 	if err != nil {
 		return err
 	}
-	readme, err := os.ReadFile("README.md")
-	if err != nil {
-		return fmt.Errorf("run this in the repository's root: %w", err)
-	}
 	if version == "" {
 		if version, err = sourceVersion(); err != nil {
 			return err
@@ -53,6 +49,10 @@ func release(out, version, only string) error {
 	}
 	if !versionPattern.MatchString(version) {
 		return fmt.Errorf("the version %q is not of the form 1.2.3 or 1.2.3rc1", version)
+	}
+	readme, err := os.ReadFile("README.md")
+	if err != nil {
+		return fmt.Errorf("run this in the repository's root: %w", err)
 	}
 	if err := os.MkdirAll(out, 0o777); err != nil {
 		return err

@@ -40,7 +40,6 @@ func TestWheelsRecordEveryMember(t *testing.T) {
 }
 
 func TestBadRequestsBuildNothing(t *testing.T) {
-	t.Chdir("../..")
 	for _, test := range []struct{ version, targets, want string }{
 		{"v1.2.3", "", "not of the form"},
 		{"1.2.3-beta", "", "not of the form"},
