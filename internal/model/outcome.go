@@ -14,6 +14,9 @@ type Outcome struct {
 	Timeout, Unsupported *Stop
 	Coverage             *Coverage // if asked for
 	Buffers              [][]byte  // final contents, parallel to Run.Buffers, if asked for
+	// Inexact is set if the kernel may store a value that was not modelled, as
+	// zero, so that Buffers may differ from a real run's. It has no Thread.
+	Inexact *Stop
 
 	// The rest comes from the CPU, if asked for, in the order found.
 	Races       []DataRace

@@ -41,6 +41,8 @@ type Program struct {
 	Regs    []Register // by Reg; Regs[0] is unused
 	Code    []Instr
 	Probes  []Probe
+
+	inexact *ir.Opaque // the first that may be stored
 }
 
 // A Reg names a register of one thread. The zero Reg means "none".

@@ -3,6 +3,7 @@ package flat
 import (
 	"slices"
 
+	"kcheck/internal/ir"
 	"kcheck/internal/model"
 )
 
@@ -35,6 +36,9 @@ func (p *Program) Outcome(run *model.Run, tallies []Tally, marks []byte) *model.
 		case Unsupported:
 			outcome.Unsupported = probe.stop(outcome.Unsupported, thread)
 		}
+	}
+	if p.inexact != nil {
+		outcome.Inexact = &model.Stop{Site: ir.Site{Span: p.inexact.Span}, Reason: p.inexact.Reason}
 	}
 	if p.Options.Cover != nil {
 		outcome.Coverage = coverage(p.Covered(run), p.Options.Cover.ItemSize, marks)
