@@ -1,27 +1,22 @@
 // Package interp runs kernels on the CPU: a few threads of a witness, or a
 // whole grid.
+//
+// The threads of a block are the lanes of a vector machine. Each instruction
+// of the flat form is applied to all the lanes that have reached it, and the
+// lanes furthest behind always go first, so that they meet again after a
+// branch as they do on a GPU.
 package interp
 
 import (
 	"context"
 	"errors"
+	"fmt"
+	"math"
+	"runtime"
 
 	"kcheck/internal/ir"
-	"kcheck/internal/ir/flat"
 	"kcheck/internal/model"
 )
-
-// A Program is a kernel ready to run. It may run many launches, at once too.
-type Program struct {
-	flat *flat.Program
-}
-
-// Compile prepares a kernel. With options.Trace, faults and races say what
-// made-up values they rest on, and a run uses one core.
-func Compile(kernel *ir.Kernel, options flat.Options) *Program {
-	options.Iterations = true
-	return &Program{flat: flat.Compile(kernel, options)}
-}
 
 // Options say how much of a launch to run, and what to watch for. The zero
 // value runs the whole grid on all cores.
@@ -35,7 +30,8 @@ type Options struct {
 	Steps int64
 	// MaxBytes bounds the memory used; 0 means DefaultMaxBytes.
 	MaxBytes int64
-	// Races looks for data races, divergent barriers and unwritten slots.
+	// Races looks for data races, divergent barriers and unwritten slots. It
+	// takes a traced program to drop those that follow from a skipped read.
 	Races bool
 	// KeepBuffers fills Outcome.Buffers.
 	KeepBuffers bool
@@ -62,8 +58,73 @@ type Event struct {
 }
 
 // Run executes a launch of the program's kernel. The outcome is the same on
-// every call. It fails if the launch is invalid, if it needs too much memory,
-// or with ctx's error.
+// every call: that of running the blocks one after another. It fails if the
+// launch is invalid, if it needs too much memory, or with ctx's error.
 func (p *Program) Run(ctx context.Context, run *model.Run, options Options) (*model.Outcome, error) {
-	return nil, errors.ErrUnsupported
+	if err := p.validate(run, &options); err != nil {
+		return nil, err
+	}
+	if options.MaxBytes <= 0 {
+		options.MaxBytes = DefaultMaxBytes
+	}
+	if workers := p.workers(run, &options); workers > 1 {
+		outcome, err := execute(ctx, p, run, &options, workers)
+		if !errors.Is(err, errInterference) && !errors.Is(err, ErrMemory) {
+			return outcome, err
+		}
+	}
+	return execute(ctx, p, run, &options, 1)
+}
+
+func (o *Options) partial() bool { return len(o.Threads) > 0 || len(o.Blocks) > 0 }
+
+// workers returns how many goroutines can share a run.
+func (p *Program) workers(run *model.Run, o *Options) int {
+	if o.partial() || o.Steps > 0 || o.Races || o.Log != nil || p.flat.Options.Trace || p.syncsGrid {
+		return 1
+	}
+	return int(min(int64(runtime.GOMAXPROCS(0)), run.Grid.Count()))
+}
+
+func (p *Program) validate(run *model.Run, o *Options) error {
+	if run.Kernel != p.flat.Kernel || len(run.Args) != len(run.Kernel.Params) {
+		return errors.New("the launch is not one of this kernel")
+	}
+	threads := 1.0
+	for axis := range 3 {
+		if run.Grid[axis] < 1 || run.Block[axis] < 1 || run.Block[axis] > maxLanes {
+			threads = math.Inf(1)
+			break
+		}
+		threads *= float64(run.Grid[axis]) * float64(run.Block[axis])
+	}
+	if threads >= 1<<62 || run.Block.Count() > maxLanes || run.SharedBytes < 0 {
+		return fmt.Errorf("cannot launch %v blocks of %v threads with %d shared bytes", run.Grid, run.Block, run.SharedBytes)
+	}
+	for i, param := range run.Kernel.Params {
+		arg, array := &run.Args[i], param.Array
+		if array != nil && (len(arg.Shape) != array.Rank || len(arg.Strides) != array.Rank || arg.Buffer < 0 || arg.Buffer >= len(run.Buffers)) {
+			return fmt.Errorf("`%s` needs an array of %d dimensions", param.Name, array.Rank)
+		}
+	}
+	for _, t := range o.Threads {
+		if !within(t.Block, run.Grid) || !within(t.Thread, run.Block) {
+			return fmt.Errorf("the launch has no thread %v in block %v", t.Thread, t.Block)
+		}
+	}
+	for _, block := range o.Blocks {
+		if !within(block, run.Grid) {
+			return fmt.Errorf("the launch has no block %v", block)
+		}
+	}
+	return nil
+}
+
+func within(at, size model.Dim3) bool {
+	for axis := range at {
+		if at[axis] < 0 || at[axis] >= size[axis] {
+			return false
+		}
+	}
+	return true
 }

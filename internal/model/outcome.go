@@ -21,7 +21,10 @@ type Outcome struct {
 	// The rest comes from the CPU, if asked for, in the order found.
 	Races       []DataRace
 	Divergences []Divergence
-	Unwritten   []UnwrittenRead
+	// Bypasses are weaker: Other went round the barrier, with no return
+	// statement, and reached the kernel's end with no further work.
+	Bypasses  []Divergence
+	Unwritten []UnwrittenRead
 }
 
 // A Fault is one axis of one access that some index left.
@@ -99,8 +102,8 @@ type Divergence struct {
 	Waiter  Thread // waits at Barrier
 	Other   Thread
 	// OtherBarrier is where Other waits instead. It equals Barrier if the two
-	// are in different iterations of a loop, and is nil if Other went past
-	// and did Work.
+	// are in different iterations of a loop, and is nil if Other went past.
+	// Work is then the last write that it went on to make, if any.
 	OtherBarrier *ir.Barrier
 	Work         *ir.Access
 	MadeUp       MadeUp

@@ -42,10 +42,10 @@ type compiler struct {
 	region     region
 
 	fuel       Reg
-	iterations []Reg              // of the enclosing loops, if they hold barriers
-	inRange    map[checkKey]bool  // checks that the loop being compiled has made up front
-	probes     map[probeKey]int   // index into Probes
-	reported   []Reg              // U32 words, with a bit for each probe that the thread has reported to
+	iterations []Reg             // of the enclosing loops, if they hold barriers
+	inRange    map[checkKey]bool // checks that the loop being compiled has made up front
+	probes     map[probeKey]int  // index into Probes
+	reported   []Reg             // U32 words, with a bit for each probe that the thread has reported to
 }
 
 type targets struct{ leave, next label }

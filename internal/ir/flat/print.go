@@ -54,7 +54,9 @@ func (p *Program) operand(r Reg) string {
 		return fmt.Sprintf("r%d", r)
 	case ParamShadow:
 		return "shadow(" + p.Kernel.Params[input.Param].Name + ")"
+	case ir.Const:
+		return fmt.Sprint(input.Float())
 	default:
-		return ir.Format(input)
+		return fmt.Sprintf("in%d", r)
 	}
 }
