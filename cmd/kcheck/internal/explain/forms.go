@@ -108,7 +108,7 @@ func errorIn(line string) *code {
 // one of these words.
 func mayHoldError(line string) bool {
 	line = strings.ToLower(line)
-	for _, word := range []string{"cuda", "error", "call to", "nvidia", "illegal", sanitizerMark} {
+	for _, word := range []string{"error", "call to", "failure", "illegal", "out of memory", "driver", "no cuda", sanitizerMark} {
 		if strings.Contains(line, word) {
 			return true
 		}
