@@ -12,7 +12,7 @@ import (
 )
 
 // Write creates or replaces the file at path with what fill writes. It follows
-// a symbolic link, and keeps the permissions of a file that exists.
+// a symbolic link, and keeps the mode and, if it can, the owner of a file that exists.
 func Write(path string, fill func(io.Writer) error) error {
 	if err := write(path, fill); err != nil {
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
@@ -31,6 +31,9 @@ func write(path string, fill func(io.Writer) error) error {
 	if statErr == nil && !old.Mode().IsRegular() {
 		return errors.New("it is not a regular file")
 	}
+	if statErr == nil && old.Mode().Perm()&0o222 == 0 {
+		return errors.New("it is read-only") // a rename would not notice
+	}
 	temporary := filepath.Join(filepath.Dir(path), ".kcheck-"+rand.Text())
 	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
@@ -38,7 +41,8 @@ func write(path string, fill func(io.Writer) error) error {
 	}
 	defer os.Remove(temporary)
 	if statErr == nil {
-		err = file.Chmod(old.Mode().Perm())
+		copyOwner(file, old)
+		err = file.Chmod(old.Mode())
 	}
 	if err = errors.Join(err, fill(file), file.Sync(), file.Close()); err != nil {
 		return err

@@ -39,7 +39,7 @@ func excerpt(file *pyparse.File, f *model.Finding) []excerptRow {
 		offset = cells.at(f.Column) - leftContext
 	}
 	var rows []excerptRow
-	if previous, _ := file.Line(f.Cell, f.Line-1); strings.TrimSpace(previous) != "" {
+	if previous, _ := file.Line(f.Cell, f.Line-1); offset == 0 && strings.TrimSpace(previous) != "" {
 		rows = append(rows, excerptRow{strconv.Itoa(f.Line - 1), plain.of(prefixed(" ", layOut(previous).window(offset)))})
 	}
 	last := max(f.Line, f.EndLine)
