@@ -1,16 +1,18 @@
 // Package analyzer reads Python programs that use Numba CUDA, without running
 // them, and drives rules over what it learns.
+//
+// A rule is an [analysis.Analyzer] that requires [Source], [Host] or [Kernels].
+// It gets one pass over the whole program, whose FileSet holds Python files.
+// Its Name is its code, and the first line of its Doc is its name in words.
 package analyzer
 
 import (
 	"context"
-	"errors"
 
 	"golang.org/x/tools/go/analysis"
 
-	"kcheck/internal/ir"
+	"kcheck/analyzer/internal/names"
 	"kcheck/internal/model"
-	"kcheck/pyparse"
 )
 
 // Options says what to check.
@@ -31,32 +33,24 @@ type Options struct {
 // A Result is a report, with the source that it refers to.
 type Result struct {
 	model.Report
-	files []*pyparse.File
+	*Program
 }
 
 // Check analyses the files. A file that cannot be checked is listed in the
 // report's errors, and does not stop the others.
 func Check(ctx context.Context, options Options) (*Result, error) {
-	return &Result{}, errors.ErrUnsupported
-}
-
-// Files returns the files that were parsed. Those that have nothing to do
-// with CUDA are not among them.
-func (r *Result) Files() []*pyparse.File { return r.files }
-
-// File returns the parsed file that holds span, or nil.
-func (r *Result) File(span ir.Span) *pyparse.File { return nil }
-
-// Locate returns span as its user sees it.
-func (r *Result) Locate(span ir.Span) model.Location { return model.Location{Span: span} }
-
-// Definition returns the span of the function whose definition, decorators
-// included, starts on or covers a line of a file, parsing the file if need be.
-func (r *Result) Definition(path string, line int) (ir.Span, error) {
-	return ir.Span{}, errors.ErrUnsupported
-}
-
-// Bind lowers a launch that the caller has put together.
-func (r *Result) Bind(launch *model.Launch) (*model.Binding, error) {
-	return nil, errors.ErrUnsupported
+	// The summary needs the kernels' verdicts even if no rule does.
+	analyzers := append([]*analysis.Analyzer{Kernels}, options.Rules...)
+	if err := analysis.Validate(analyzers); err != nil {
+		return nil, err
+	}
+	program := &Program{project: names.Load(ctx, options.Paths, options.Overlay)}
+	s := &session{ctx: ctx, options: options, program: program, results: map[*analysis.Analyzer]any{}}
+	program.session = s
+	for _, a := range analyzers {
+		if err := s.run(a); err != nil {
+			return nil, err
+		}
+	}
+	return &Result{Report: s.report(), Program: program}, nil
 }

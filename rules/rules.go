@@ -2,7 +2,12 @@
 // words what the analyzer's stages found.
 package rules
 
-import "golang.org/x/tools/go/analysis"
+import (
+	"golang.org/x/tools/go/analysis"
+
+	"kcheck/analyzer"
+	"kcheck/internal/model"
+)
 
 // A Rule is one kind of finding, with its documentation.
 type Rule struct {
@@ -18,4 +23,40 @@ type Rule struct {
 }
 
 // All returns every rule, in order of code.
-func All() []*Rule { return []*Rule{unusedIgnore, assumedAccess, unknownAccess} }
+func All() []*Rule {
+	return []*Rule{
+		unusedIgnore, assumedAccess, unknownAccess,
+		unguardedIndex, looseGuard, wrongAxis, negativeIndex, fixedArrayOverrun, rankMismatch, badIndexValue,
+		argumentTooSmall, gridTooSmall,
+		divergentBarrier, dataRace,
+		serialKernel,
+	}
+}
+
+// define gives rule an analyzer that hands the result of a stage to word.
+func define[T any](stage *analysis.Analyzer, word func(*reporter, T), rule Rule) *Rule {
+	rule.Analyzer = &analysis.Analyzer{
+		Name:     rule.Code,
+		Doc:      rule.Name + "\n\n" + rule.Summary + "\n\n" + rule.Doc,
+		Requires: []*analysis.Analyzer{analyzer.Source, stage},
+		Run: func(pass *analysis.Pass) (any, error) {
+			word(&reporter{pass, pass.ResultOf[analyzer.Source].(*analyzer.Program)}, pass.ResultOf[stage].(T))
+			return nil, nil
+		},
+	}
+	return &rule
+}
+
+// defineOverrun defines the rule for one cause of overruns. Word amends a
+// draft that sits on the access and already gives the witness.
+func defineOverrun(cause model.Cause, word func(*reporter, *model.Overrun, *draft), rule Rule) *Rule {
+	return define(analyzer.Kernels, func(r *reporter, defects *model.Defects) {
+		for _, o := range defects.Overruns {
+			if o.Cause == cause {
+				d := r.draftOverrun(o)
+				word(r, o, d)
+				r.report(d)
+			}
+		}
+	}, rule)
+}

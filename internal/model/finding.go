@@ -1,6 +1,10 @@
 package model
 
-import "kcheck/internal/ir"
+import (
+	"slices"
+
+	"kcheck/internal/ir"
+)
 
 // A Severity is "error", "warning" or "note".
 type Severity string
@@ -11,6 +15,12 @@ const (
 	Warning Severity = "warning" // it needs chosen values, and no sensible contract excuses it
 	Note    Severity = "note"    // shown only on request
 )
+
+// Compare orders severities from notes up to errors.
+func (s Severity) Compare(t Severity) int {
+	order := []Severity{Note, Warning, Error}
+	return slices.Index(order, s) - slices.Index(order, t)
+}
 
 // A Location is a range of a file as its user sees it. Lines and columns
 // count from 1, columns in code points, and EndColumn is exclusive.

@@ -1,0 +1,122 @@
+package analyzer
+
+import (
+	"reflect"
+	"slices"
+
+	"golang.org/x/tools/go/analysis"
+
+	"kcheck/analyzer/internal/host"
+	"kcheck/analyzer/internal/lower"
+	"kcheck/analyzer/internal/names"
+	"kcheck/analyzer/internal/prove"
+	"kcheck/internal/model"
+)
+
+// Source gives the [*Program]. Only [Check] can supply it.
+var Source = &analysis.Analyzer{
+	Name:       "source",
+	Doc:        "parse the Python files",
+	ResultType: reflect.TypeFor[*Program](),
+	Run:        func(pass *analysis.Pass) (any, error) { return pass.ResultOf[pass.Analyzer], nil },
+}
+
+// Host gives the faults of the host code.
+var Host = &analysis.Analyzer{
+	Name:       "host",
+	Doc:        "follow the host code to its kernels and launches",
+	Requires:   []*analysis.Analyzer{Source},
+	ResultType: reflect.TypeFor[[]model.HostFault](),
+	Run: func(pass *analysis.Pass) (any, error) {
+		s := sessionOf(pass)
+		s.host = host.Analyze(s.ctx, s.program.project, host.Options{Decorators: s.options.Decorators})
+		return s.host.Faults, nil
+	},
+}
+
+// Kernels gives the defects of the kernels.
+var Kernels = &analysis.Analyzer{
+	Name:       "kernels",
+	Doc:        "lower each kernel, and prove its accesses safe or find a witness",
+	Requires:   []*analysis.Analyzer{Source, Host},
+	ResultType: reflect.TypeFor[*model.Defects](),
+	Run: func(pass *analysis.Pass) (any, error) {
+		s := sessionOf(pass)
+		s.kernels = s.selectKernels()
+		names.InParallel(s.ctx, len(s.kernels), func(i int) { s.kernels[i].analyse(s.program.project) })
+		defects := &model.Defects{}
+		for _, k := range s.kernels {
+			defects.Add(k.Defects)
+		}
+		return defects, nil
+	},
+}
+
+// A kernelResult is one kernel's way through lowering and proof.
+type kernelResult struct {
+	kernel    *model.Kernel
+	launches  []*model.Launch
+	instances []*model.Instance
+	prove.Result
+	failure string // an internal error
+}
+
+// selectKernels returns the kernels with a part in the given files: their
+// definition, a device function, a launch or a call that leads to one.
+func (s *session) selectKernels() []*kernelResult {
+	launches := map[*model.Kernel][]*model.Launch{}
+	for _, l := range s.host.Launches {
+		launches[l.Kernel] = append(launches[l.Kernel], l)
+	}
+	var selected []*kernelResult
+	for _, k := range s.host.Kernels {
+		if s.isGiven(k.Span) || slices.ContainsFunc(launches[k], s.launchIsGiven) || s.callsGiven(k.Func, map[model.Value]bool{}) {
+			selected = append(selected, &kernelResult{kernel: k, launches: launches[k]})
+		}
+	}
+	return selected
+}
+
+func (s *session) launchIsGiven(l *model.Launch) bool {
+	return s.isGiven(l.Span) || slices.ContainsFunc(l.Callers, s.isGiven)
+}
+
+// callsGiven reports whether v is, or captures, a function of the given files.
+func (s *session) callsGiven(v model.Value, seen map[model.Value]bool) bool {
+	var inner map[string]model.Value
+	switch v := v.(type) {
+	case *model.Function:
+		if v == nil {
+			return false
+		}
+		if s.isGiven(v.Def) {
+			return true
+		}
+		inner = v.Captured
+	case *model.Namespace:
+		inner = v.Attrs
+	default:
+		return false
+	}
+	if seen[v] {
+		return false
+	}
+	seen[v] = true
+	for _, captured := range inner {
+		if s.callsGiven(captured, seen) {
+			return true
+		}
+	}
+	return false
+}
+
+// analyse never panics, so that a fault of ours costs only this kernel.
+func (k *kernelResult) analyse(source lower.Source) {
+	defer func() {
+		if problem := recover(); problem != nil {
+			k.failure = internalError(k.kernel, problem)
+		}
+	}()
+	k.instances = lower.Instances(source, k.kernel, k.launches)
+	k.Result = *prove.Kernel(k.instances)
+}

@@ -1,0 +1,71 @@
+package rules
+
+import (
+	"fmt"
+
+	"kcheck/internal/ir"
+	"kcheck/internal/model"
+)
+
+var fixedArrayOverrun = defineOverrun(model.FixedArrayOverrun, wordFixedArrayOverrun, Rule{
+	Code:    "KC105",
+	Name:    "fixed-array-overrun",
+	Summary: "A shared, dynamic shared, local or constant array is too small for the block or the loop.",
+	Doc: "These arrays have a size that is fixed when the kernel is compiled, or, for `cuda.shared.array(0, " +
+		"...)`, by the launch's fourth item, which is 0 if left out. An overrun corrupts the neighbouring " +
+		"array or ends the kernel with error 700.\n\n" +
+		"With no launch in sight, an index by `threadIdx` is not reported: it becomes the contract " +
+		"`blockDim.x <= N`.",
+	Bad: `import numpy as np
+from numba import cuda
+
+
+@cuda.jit
+def reverse(values):
+    tile = cuda.shared.array(32, np.float64)
+    t = cuda.threadIdx.x
+    tile[t] = values[t]
+    cuda.syncthreads()
+    values[t] = tile[cuda.blockDim.x - 1 - t]
+
+
+values = np.arange(64.0)
+reverse[1, 64](values)
+`,
+	Good: `import numpy as np
+from numba import cuda
+
+
+@cuda.jit
+def reverse(values):
+    tile = cuda.shared.array(64, np.float64)
+    t = cuda.threadIdx.x
+    tile[t] = values[t]
+    cuda.syncthreads()
+    values[t] = tile[cuda.blockDim.x - 1 - t]
+
+
+values = np.arange(64.0)
+reverse[1, 64](values)
+`,
+})
+
+var spaceNames = map[ir.Space]string{
+	ir.Shared: "shared", ir.DynamicShared: "dynamic shared", ir.Local: "local", ir.Constant: "constant",
+}
+
+func wordFixedArrayOverrun(r *reporter, o *model.Overrun, d *draft) {
+	first := o.Breaches[0]
+	space := first.Access.Space
+	d.message += fmt.Sprintf(" of a %s array: %s", spaceNames[space], d.Label)
+	relateAllocation(o, d)
+	switch {
+	case space == ir.DynamicShared:
+		d.Help = fmt.Sprintf("its length comes from the launch, which gives %s: `kernel[grid, block, stream, bytes]`",
+			count(o.Witness.Run.SharedBytes, "byte"))
+	case o.Guard != nil:
+		d.Help = fmt.Sprintf("%s does not ensure `%s`", r.quote(o.Guard.Test), missingTests(o)[0])
+	default:
+		d.Help = fmt.Sprintf("make the array larger, or ensure `%s`", missingTests(o)[0])
+	}
+}

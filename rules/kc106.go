@@ -1,0 +1,67 @@
+package rules
+
+import (
+	"fmt"
+
+	"kcheck/analyzer"
+	"kcheck/internal/ir"
+	"kcheck/internal/model"
+)
+
+var rankMismatch = define(analyzer.Kernels, wordRankMismatches, Rule{
+	Code:    "KC106",
+	Name:    "rank-mismatch",
+	Summary: "Too many indices, a wrong `cuda.grid(n)` unpacking, `shape[k]` past the rank, or a float index.",
+	Doc: "Numba refuses to compile the kernel, with a long TypingError at its first launch. The ranks and " +
+		"types come from a launch or a signature; kcheck never reports one that it had to guess.\n\n" +
+		"Inside a kernel, `/`, `math.floor` and `math.ceil` give floats.",
+	Bad: `import numpy as np
+from numba import cuda
+
+
+@cuda.jit
+def halve(source, target):
+    i = cuda.grid(1)
+    if i < target.size:
+        target[i] = source[i / 2]
+
+
+source, target = np.ones(50), np.zeros(100)
+halve[4, 32](source, target)
+`,
+	Good: `import numpy as np
+from numba import cuda
+
+
+@cuda.jit
+def halve(source, target):
+    i = cuda.grid(1)
+    if i < target.size:
+        target[i] = source[i // 2]
+
+
+source, target = np.ones(50), np.zeros(100)
+halve[4, 32](source, target)
+`,
+})
+
+func wordRankMismatches(r *reporter, defects *model.Defects) {
+	for _, m := range defects.Mistypings {
+		d := newDraft(m.Defect, m.Span)
+		d.relateCalls(m.Site)
+		code, subject := r.quote(m.Span), "`"+abbreviate(m.Subject)+"`"
+		switch m.Kind {
+		case ir.TooManyIndices, ir.TooFewIndices:
+			d.message = fmt.Sprintf("%s indexes %s, but %s has %d", code, count(int64(m.Use), "dimension"), subject, m.Have)
+		case ir.BadUnpacking:
+			d.message = fmt.Sprintf("%s gives %s, but %d are unpacked", subject, count(int64(m.Have), "value"), m.Use)
+		case ir.AxisPastRank:
+			d.message = fmt.Sprintf("%s asks for axis %d, but %s has %s", code, m.Use, subject, count(int64(m.Have), "dimension"))
+		case ir.FloatIndex:
+			d.message = fmt.Sprintf("%s is indexed by %s, which is not an integer", code, subject)
+			d.Help = "use `//`, or convert it with `int(...)`"
+		}
+		d.detail("Numba refuses to compile `%s`", m.Kernel.Name)
+		r.report(d)
+	}
+}

@@ -1,0 +1,92 @@
+package rules
+
+import (
+	"fmt"
+
+	"kcheck/analyzer"
+	"kcheck/internal/ir"
+	"kcheck/internal/model"
+)
+
+var dataRace = define(analyzer.Kernels, wordRaces, Rule{
+	Code:    "KC302",
+	Name:    "data-race",
+	Summary: "Two threads touch one element, one writing, with no barrier or atomic between.",
+	Doc: "The result depends on which thread runs first. The usual causes are `+=` on a shared total, a " +
+		"missing barrier before or after a tile is used, a stride that overlaps other blocks, one array " +
+		"passed as both input and output, and `cuda.syncthreads()` used to order different blocks, which it " +
+		"does not do.\n\n" +
+		"A race is never supposed from the contents of an index array. Threads that all store the same value " +
+		"give only a note.",
+	Bad: `import numpy as np
+from numba import cuda
+
+
+@cuda.jit
+def total(values, result):
+    i = cuda.grid(1)
+    if i < values.size:
+        result[0] += values[i]
+
+
+values, result = np.ones(100), np.zeros(1)
+total[4, 32](values, result)
+`,
+	Good: `import numpy as np
+from numba import cuda
+
+
+@cuda.jit
+def total(values, result):
+    i = cuda.grid(1)
+    if i < values.size:
+        cuda.atomic.add(result, 0, values[i])
+
+
+values, result = np.ones(100), np.zeros(1)
+total[4, 32](values, result)
+`,
+})
+
+func wordRaces(r *reporter, defects *model.Defects) {
+	for _, h := range defects.Hazards {
+		if h.Race == nil {
+			continue
+		}
+		writer, other := h.Race.First, h.Race.Second
+		if writer.Kind != model.Write {
+			writer, other = other, writer
+		}
+		d := newDraft(h.Defect, writer.Access.Span)
+		d.message = fmt.Sprintf("%s is written while another thread %s the same element", r.quote(d.span), verbs[other.Kind].present)
+		d.Label = "nothing orders the two threads on " + element(h.Witness)
+		d.relateCalls(writer.Access.Site)
+		d.relate(other.Access.Span, "the other thread %s it here", verbs[other.Kind].present)
+		d.relateCalls(other.Access.Site)
+		for _, site := range h.Witness.Sites {
+			d.relate(site, "this races too")
+		}
+		r.describeLaunch(d, h.Defect, "")
+		run := h.Witness.Run
+		d.detail("for example %s writes %s at %s, and %s %s it at %s",
+			nameThread(writer.Thread, run), element(h.Witness), r.place(d.span, d.span),
+			nameThread(other.Thread, run), verbs[other.Kind].present, r.place(other.Access.Span, d.span))
+		d.Help = raceHelp(writer, other)
+		if h.Severity == model.Note {
+			d.detail("both store the same value")
+		}
+		r.report(d)
+	}
+}
+
+func raceHelp(writer, other model.Touch) string {
+	switch a, b := writer.Access, other.Access; {
+	case a.Array != nil && b.Array != nil && a.Array != b.Array && a.Space == ir.Global:
+		return fmt.Sprintf("the launch passes one array as both `%s` and `%s`", a.Array.Name, b.Array.Name)
+	case a.Span == b.Span:
+		return "give each thread its own element, or use `cuda.atomic`"
+	case writer.Thread.Block != other.Thread.Block:
+		return "`cuda.syncthreads()` does not order different blocks; use a second array or a second launch"
+	}
+	return "put `cuda.syncthreads()` between the two accesses"
+}

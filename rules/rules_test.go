@@ -1,0 +1,50 @@
+package rules
+
+import (
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"golang.org/x/tools/go/analysis"
+
+	"kcheck/analyzer"
+)
+
+// codesFor returns the codes of all findings on a program.
+func codesFor(t *testing.T, program string) []string {
+	t.Helper()
+	var analyzers []*analysis.Analyzer
+	for _, rule := range All() {
+		if rule.Analyzer != nil {
+			analyzers = append(analyzers, rule.Analyzer)
+		}
+	}
+	path := filepath.Join(t.TempDir(), "example.py")
+	result, err := analyzer.Check(t.Context(), analyzer.Options{
+		Paths: []string{path}, Overlay: map[string][]byte{path: []byte(program)}, Rules: analyzers,
+	})
+	if err != nil || len(result.Errors) > 0 {
+		t.Fatal(err, result.Errors)
+	}
+	var codes []string
+	for _, f := range result.Findings {
+		codes = append(codes, f.Rule)
+	}
+	return codes
+}
+
+func TestDocumentedExamples(t *testing.T) {
+	for _, rule := range All() {
+		if rule.Analyzer == nil {
+			continue
+		}
+		t.Run(rule.Code, func(t *testing.T) {
+			if got := codesFor(t, rule.Bad); !slices.Equal(got, []string{rule.Code}) {
+				t.Errorf("the bad example gives %v", got)
+			}
+			if got := codesFor(t, rule.Good); len(got) > 0 {
+				t.Errorf("the good example gives %v", got)
+			}
+		})
+	}
+}
