@@ -123,7 +123,7 @@ func readLicence(dir string) ([]byte, error) {
 		return nil, err
 	}
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), "LICENSE") {
+		if name := strings.ToUpper(entry.Name()); strings.HasPrefix(name, "LICEN") || strings.HasPrefix(name, "COPYING") {
 			return os.ReadFile(filepath.Join(dir, entry.Name()))
 		}
 	}
