@@ -24,9 +24,9 @@ type Options struct {
 	// Capability is the device's compute capability, such as 61 for 6.1.
 	// Zero stands for any from 7.0 on.
 	Capability int
-	// Screen makes every check but records no details: a thread that fails one
-	// raises the alarm and ends. With no way back from a failure, the code runs
-	// about as fast as unchecked code.
+	// Screen makes every check but records no details: a thread that fails one,
+	// if only by a negative index that wraps, raises the alarm and ends. With no
+	// way back from a failure, the code runs about as fast as unchecked code.
 	Screen bool
 }
 

@@ -131,13 +131,13 @@ func (k *kernel) warp(index int, op ir.WarpOp, mask, x, lane value) value {
 		k.require(60, volta)
 		same := k.binary(ir.And, k.compute(ir.U32, "match.any.sync."+untyped(storedType(x.t)), k.matchBits(x), present), members)
 		if op == ir.MatchAll {
-			return k.choose(k.binary(ir.Eq, same, members), members, number(ir.U32, 0))
+			return k.choose(k.binary(ir.Eq, same, members), mask, number(ir.U32, 0))
 		}
 		return same
 	case ir.VoteAll, ir.VoteAny, ir.VoteEqual, ir.Ballot:
 		return k.vote(op, k.binary(ir.And, k.compute(ir.U32, "vote.sync.ballot.b32", x, present), members), members)
 	}
-	return k.shuffle(x, k.sourceLane(op, lane, members), present)
+	return k.shuffle(x, k.sourceLane(op, lane), present)
 }
 
 func (e *emitter) matchBits(x value) value {
@@ -162,20 +162,23 @@ func (e *emitter) vote(op ir.WarpOp, ayes, members value) value {
 var laneOperators = map[ir.WarpOp]ir.Op{ir.ShuffleUp: ir.Sub, ir.ShuffleDown: ir.Add, ir.ShuffleXor: ir.Xor}
 
 // sourceLane returns the lane that a shuffle reads: its own, if the one named
-// is outside the warp or takes no part.
-func (e *emitter) sourceLane(op ir.WarpOp, lane, members value) value {
-	own := e.convert(ir.U32, e.special(ir.LaneID, 0))
+// is off the end of the warp.
+func (e *emitter) sourceLane(op ir.WarpOp, lane value) value {
 	source := e.binary(ir.And, e.convert(ir.U32, lane), number(ir.U32, warpSize-1))
-	if op != ir.ShuffleIndex {
-		source = e.binary(laneOperators[op], own, source)
+	if op == ir.ShuffleIndex {
+		return source
 	}
-	takesPart := e.binary(ir.And, e.binary(ir.Shr, members, source), number(ir.U32, 1))
-	return e.choose(e.convert(ir.Bool, takesPart), source, own)
+	own := e.convert(ir.U32, e.special(ir.LaneID, 0))
+	source = e.binary(laneOperators[op], own, source)
+	return e.choose(e.binary(ir.Lt, source, number(ir.U32, warpSize)), source, own)
 }
 
+// shuffle gives zero for a source that is not present, as the CPU executor does.
 func (e *emitter) shuffle(x, source, present value) value {
+	takesPart := e.convert(ir.Bool, e.binary(ir.And, e.binary(ir.Shr, present, source), number(ir.U32, 1)))
 	exchange := func(bits value) value {
-		return e.convert(bits.t, e.compute(ir.U32, "shfl.sync.idx.b32", e.convert(ir.U32, bits), source, warpSize-1, present))
+		half := e.compute(ir.U32, "shfl.sync.idx.b32", e.convert(ir.U32, bits), source, warpSize-1, present)
+		return e.convert(bits.t, e.choose(takesPart, half, number(ir.U32, 0)))
 	}
 	bits := e.toStored(x)
 	result := exchange(bits)

@@ -36,8 +36,8 @@ func unroll(code []flat.Instr) []flat.Instr {
 		if !isJump(code[i].Code) || head > i || ends[head] != i {
 			continue
 		}
-		copies := trips(code[i].Stmt) + 1 // the last for a test at the top
-		if growth := copies * (i + 1 - head); copies > 1 && growth <= maxUnrolled && len(code)+growth <= limit {
+		copies := trips(code[i].Stmt)
+		if growth := copies * (i + 1 - head); copies > 0 && growth <= maxUnrolled && len(code)+growth <= limit {
 			code = peel(code, head, i+1, copies)
 			i, ends = i+growth, loopEnds(code)
 		}
