@@ -71,6 +71,7 @@ func wordShortfalls(r *reporter, defects *model.Defects) {
 		}
 		r.describeLaunch(d, s.Defect, describeFit(d.Fit))
 		d.detail("for example %s is never touched", element(s.Witness))
+		d.fixes = r.roundGridUp(s)
 		r.report(d)
 	}
 }

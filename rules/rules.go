@@ -55,6 +55,7 @@ func defineOverrun(cause model.Cause, word func(*reporter, *model.Overrun, *draf
 			if o.Cause == cause {
 				d := r.draftOverrun(o)
 				word(r, o, d)
+				d.fixes = r.overrunFixes(o)
 				r.report(d)
 			}
 		}
