@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"cmp"
 	"slices"
 
 	"kcheck/internal/ir"
@@ -118,7 +119,12 @@ func (b *block) checkBarriers() {
 	control := b.shadow(at.Trace.Where, waiter)
 	note := func(list *[]model.Divergence, d model.Divergence, other int, shadow flat.Shadow) {
 		same := func(e model.Divergence) bool { return e.Barrier == d.Barrier && e.OtherBarrier == d.OtherBarrier }
-		if shadow |= control; shadow&flat.Skipped == 0 && !slices.ContainsFunc(*list, same) {
+		if shadow |= control; shadow&flat.Skipped != 0 {
+			return
+		}
+		elsewhere := cmp.Or(d.OtherBarrier, d.Barrier)
+		b.involve(b.threadNumber(other), d.Barrier.Span, elsewhere.Span)
+		if !slices.ContainsFunc(*list, same) {
 			d.Other, d.MadeUp = b.thread(other), shadow.MadeUp(b.run)
 			*list = append(*list, d)
 		}
@@ -131,7 +137,6 @@ func (b *block) checkBarriers() {
 				d := found
 				d.OtherBarrier = b.barrierAt(&g)
 				note(&b.observer.divergences, d, lane, b.shadow(s.Trace.Where, lane))
-				break
 			}
 		}
 	}

@@ -47,7 +47,7 @@ var errSteps = errors.New("the run took too many steps")
 func execute(ctx context.Context, p *Program, run *model.Run, options *Options, workers int) (*model.Outcome, error) {
 	m := &machine{Program: p, run: run, options: options, budget: budget{options.MaxBytes, options.MaxBytes}}
 	if p.flat.Options.Trace || options.Races || options.Log != nil {
-		m.observer = &observer{}
+		m.observer = &observer{involved: make([]threadSet, len(p.flat.Options.Groups))}
 	}
 	if err := m.layOut(workers > 1); err != nil {
 		return nil, err
@@ -339,6 +339,9 @@ func (m *machine) outcome(team []*worker) *model.Outcome {
 	if o := m.observer; o != nil {
 		outcome.Races, outcome.Unwritten = o.races, o.unwritten
 		outcome.Divergences, outcome.Bypasses = o.divergences, o.bypasses
+		for i := range o.involved {
+			outcome.GroupThreads[i] = max(outcome.GroupThreads[i], o.involved[i].count)
+		}
 	}
 	return outcome
 }

@@ -1,6 +1,8 @@
 package interp
 
 import (
+	"slices"
+
 	"kcheck/internal/ir"
 	"kcheck/internal/ir/flat"
 	"kcheck/internal/model"
@@ -20,6 +22,27 @@ type observer struct {
 	divergences []model.Divergence
 	bypasses    []model.Divergence
 	unwritten   []model.UnwrittenRead
+	involved    []threadSet // by group of sites: the threads with a part in any of those
+}
+
+type threadSet struct {
+	members table[bool]
+	count   int64
+}
+
+// involve counts a thread for each group that has one of the sites.
+func (m *machine) involve(thread int64, site, other ir.Span) {
+	for i, sites := range m.flat.Options.Groups {
+		if !slices.Contains(sites, site) && !slices.Contains(sites, other) {
+			continue
+		}
+		set := &m.observer.involved[i]
+		set.members.budget = &m.budget
+		if member := &set.members.from(thread)[0]; !*member {
+			*member = true
+			set.count++
+		}
+	}
 }
 
 func (o *observer) tick() int64 {
@@ -150,6 +173,7 @@ func (b *block) checkRead(s *step, lane int, r *region, c *cell, offset int64) {
 	if s.kind != model.Read || c.writtenAt != 0 || !r.isPrivate() || !b.complete || w.cutShort || w.missed.isEmpty() {
 		return
 	}
+	b.involve(b.threadNumber(lane), s.Access.Span, w.barrier.Span)
 	for i := range b.observer.unwritten {
 		if u := &b.observer.unwritten[i]; u.Reader.Access == s.Access {
 			u.Count++

@@ -98,6 +98,8 @@ func (b *block) noteRace(old, now *record, s *step, lane int) {
 		o.pairs[key] = p
 		o.races = append(o.races, model.DataRace{SameValue: true})
 	}
+	b.involve(old.thread, first.Access.Span, s.Access.Span)
+	b.involve(now.thread, first.Access.Span, s.Access.Span)
 	race := &o.races[p.index]
 	same := first.kind == model.Write && s.kind == model.Write && old.value == now.value
 	// The best example rests on nothing made up, and after that does harm.

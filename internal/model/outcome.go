@@ -7,7 +7,9 @@ import "kcheck/internal/ir"
 type Outcome struct {
 	Faults []Fault // in the kernel's order, then by axis
 	// GroupThreads counts, for each group of sites that was asked for, the
-	// distinct threads that faulted at any of them.
+	// distinct threads that faulted at any of them. In a search for races,
+	// these are both threads of a race, the threads that missed a barrier,
+	// and the readers of unwritten slots.
 	GroupThreads []int64
 	// Timeout and Unsupported are set if some thread did not finish. The faults
 	// are still real, but there may be more.
