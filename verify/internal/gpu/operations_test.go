@@ -110,7 +110,7 @@ func mathSample(t ir.Type) *sample {
 		case "ldexp":
 			call.Args[1] = ir.NewConvert(ir.I32, y)
 		case "nextafter": // which in Go alone ignores the sign of a zero y
-			call.Args[1] = op(y, ir.Add, 1)
+			call.Args[1] = op(y, ir.Add, 3)
 		case "lgamma": // which Go alone makes negative at -Inf
 			call.Args[0] = op(x, ir.Max, -9)
 		}
