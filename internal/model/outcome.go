@@ -65,6 +65,7 @@ type Stop struct {
 type Coverage struct {
 	Elements, Untouched int64
 	First               []int64 // the first untouched index in C order, if any
+	Missed              bool    // the element that was asked about is untouched
 }
 
 // An AccessKind says what an access does to its element.

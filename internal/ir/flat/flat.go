@@ -19,6 +19,8 @@ type Options struct {
 	Wraps []ir.Span
 	// Cover is a parameter whose touched elements are marked, or nil.
 	Cover *ir.Array
+	// CoverIndex is the element of Cover that Coverage.Missed is about.
+	CoverIndex []int64
 	// Fuel is how many loop iterations a thread may run; 0 means DefaultFuel.
 	Fuel int64
 

@@ -41,7 +41,7 @@ func (p *Program) Outcome(run *model.Run, tallies []Tally, marks []byte) *model.
 		outcome.Inexact = &model.Stop{Site: ir.Site{Span: p.inexact.Span}, Reason: p.inexact.Reason}
 	}
 	if p.Options.Cover != nil {
-		outcome.Coverage = coverage(p.Covered(run), p.Options.Cover.ItemSize, marks)
+		outcome.Coverage = coverage(p.Covered(run), p.Options.Cover.ItemSize, marks, p.Options.CoverIndex)
 	}
 	return outcome
 }
@@ -84,7 +84,7 @@ func (p *Program) MarkCount(run *model.Run) int64 {
 	return run.Buffers[arg.Buffer].Size/p.Options.Cover.ItemSize + 1
 }
 
-func coverage(arg *model.Argument, itemSize int64, marks []byte) *model.Coverage {
+func coverage(arg *model.Argument, itemSize int64, marks []byte, wanted []int64) *model.Coverage {
 	c := &model.Coverage{}
 	index := make([]int64, len(arg.Shape))
 	var visit func(axis int, offset int64)
@@ -98,6 +98,7 @@ func coverage(arg *model.Argument, itemSize int64, marks []byte) *model.Coverage
 		}
 		c.Elements++
 		if marks[offset/itemSize] == 0 {
+			c.Missed = c.Missed || slices.Equal(index, wanted)
 			if c.Untouched++; c.Untouched == 1 {
 				c.First = slices.Clone(index)
 			}
