@@ -17,6 +17,7 @@ import (
 type reportFlags struct {
 	settings               config.Options
 	noIgnore, forceExclude bool
+	noDefaultPath          bool // no paths mean no files, and not the current folder
 	stdinFilename          string
 	perFileIgnores         []string
 

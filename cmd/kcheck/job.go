@@ -88,6 +88,8 @@ func (j *job) find(cmd *cobra.Command, args []string) (found []discover.File, er
 	switch {
 	case len(args) == 0 && j.flags.stdinFilename != "":
 		args = []string{"-"}
+	case len(args) == 0 && j.flags.noDefaultPath:
+		return nil, nil
 	case len(args) == 0:
 		args = []string{"."}
 	case j.flags.stdinFilename != "" && !slices.Contains(args, "-"):

@@ -62,7 +62,7 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w\nrun `%s --help` for usage", err, cmd.CommandPath())
 	})
 	root.AddCommand(newCheckCommand(), newContractsCommand())
-	root.AddCommand(newExplainCommand(), newDoctorCommand())
+	root.AddCommand(newVerifyCommand(), newExplainCommand(), newDoctorCommand())
 	return root
 }
 

@@ -48,7 +48,7 @@ func isFault(f *model.Finding) bool { return f.Severity != model.Note }
 func (a *analysis) reportErrors(cmd *cobra.Command) {
 	slices.SortStableFunc(a.Errors, func(x, y model.FileError) int { return output.CompareLocations(x.Location, y.Location) })
 	_ = output.WriteErrors(cmd.ErrOrStderr(), a.Errors) // there is nowhere left to complain
-	if len(a.job.paths) == 0 && len(a.Errors) == 0 && !a.job.flags.forceExclude {
+	if len(a.job.paths) == 0 && len(a.Errors) == 0 && !a.job.flags.forceExclude && !a.job.flags.noDefaultPath {
 		fmt.Fprintln(cmd.ErrOrStderr(), "kcheck: found no Python files or notebooks")
 	}
 }

@@ -131,3 +131,18 @@ func (*Array) value()     {}
 
 // ScalarDType returns the dtype whose elements are plain values of type t.
 func ScalarDType(t ir.Type) *DType { return &DType{Scalar: t, Size: t.Size()} }
+
+// NewArray returns an array of known shape and byte strides, in a storage of
+// its own with unknown contents.
+func NewArray(dtype *DType, shape, strides []int64) *Array {
+	array := &Array{DType: dtype, Shape: &Shape{}, Storage: &Storage{}}
+	for axis, stride := range CStrides(shape, dtype.Size) {
+		array.Shape.Extents = append(array.Shape.Extents, ir.Int(shape[axis]))
+		array.Strides = append(array.Strides, ir.Int(strides[axis]))
+		array.AnyLayout = array.AnyLayout || shape[axis] > 1 && strides[axis] != stride
+	}
+	if !array.AnyLayout {
+		array.Strides = nil
+	}
+	return array
+}

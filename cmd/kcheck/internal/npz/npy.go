@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/charmap"
 
 	"kcheck/cmd/kcheck/internal/literal"
+	"kcheck/internal/ir"
 	"kcheck/internal/model"
 	"kcheck/pyparse"
 )
@@ -44,6 +45,26 @@ func (a *Array) Strides() []int64 {
 	strides := model.CStrides(reversed, a.DType.Size)
 	slices.Reverse(strides)
 	return strides
+}
+
+// Size returns the number of bytes that Data should hold.
+func (a *Array) Size() int64 {
+	size, _ := byteSize(a.Shape, a.DType.Size)
+	return size
+}
+
+// Scalar returns the first element of an array of numbers, as a NumPy scalar.
+func (a *Array) Scalar() model.Scalar {
+	part := func(data []byte) ir.Expr {
+		var word [8]byte
+		copy(word[:a.DType.Scalar.Size()], data)
+		return ir.FromStored(a.DType.Scalar, binary.LittleEndian.Uint64(word[:]))
+	}
+	scalar := model.Scalar{Expr: part(a.Data), NumPy: true}
+	if a.DType.Complex {
+		scalar.Imag = part(a.Data[a.DType.Size/2:])
+	}
+	return scalar
 }
 
 // byteSize reports false if the array, empty axes aside, is beyond any machine.

@@ -42,10 +42,11 @@ func (m ColorMode) Enabled(w io.Writer) bool {
 	case forced("FORCE_COLOR") || forced("CLICOLOR_FORCE"):
 		return true
 	}
-	return isTerminal(w) && os.Getenv("TERM") != "dumb" && enableEscapes(w.(*os.File))
+	return IsTerminal(w) && os.Getenv("TERM") != "dumb" && enableEscapes(w.(*os.File))
 }
 
-func isTerminal(w io.Writer) bool {
+// IsTerminal reports whether w is a terminal.
+func IsTerminal(w io.Writer) bool {
 	file, ok := w.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
 }
@@ -53,7 +54,7 @@ func isTerminal(w io.Writer) bool {
 // WriteDiff writes a unified diff: exactly, for a program to apply, or as
 // printable text if it is coloured or w is a terminal.
 func WriteDiff(w io.Writer, diff string, color bool) error {
-	if !color && !isTerminal(w) {
+	if !color && !IsTerminal(w) {
 		_, err := io.WriteString(w, diff)
 		return err
 	}

@@ -30,10 +30,14 @@ class View:
     def bounds(self) -> tuple[int, int]:
         if 0 in self.shape:
             return self.address, self.address
-        reaches = [(extent - 1) * stride for extent, stride in zip(self.shape, self.strides)]
+        reaches = [
+            (extent - 1) * stride for extent, stride in zip(self.shape, self.strides)
+        ]
         return (
             self.address + sum(reach for reach in reaches if reach < 0),
-            self.address + sum(reach for reach in reaches if reach > 0) + self.dtype.itemsize,
+            self.address
+            + sum(reach for reach in reaches if reach > 0)
+            + self.dtype.itemsize,
         )
 
 
@@ -51,7 +55,12 @@ class Storage:
             return memoryview((ctypes.c_char * size).from_address(self.start))
         cuda = importlib.import_module("numba.cuda")
         cuda.synchronize()
-        interface = {"shape": (size,), "typestr": "|u1", "data": (self.start, False), "version": 3}
+        interface = {
+            "shape": (size,),
+            "typestr": "|u1",
+            "data": (self.start, False),
+            "version": 3,
+        }
         return memoryview(cuda.from_cuda_array_interface(interface).copy_to_host())
 
 
@@ -66,7 +75,9 @@ def view_of(value: Any) -> View | None:
     if isinstance(value, (np.ndarray, np.void)):
         array = np.asarray(value)
         address = array.__array_interface__["data"][0]
-        return View(array, False, simulated, address, array.dtype, array.shape, array.strides)
+        return View(
+            array, False, simulated, address, array.dtype, array.shape, array.strides
+        )
     if isinstance(value, type) or not hasattr(type(value), "__cuda_array_interface__"):
         return None
     interface = value.__cuda_array_interface__
@@ -75,10 +86,13 @@ def view_of(value: Any) -> View | None:
         dtype = np.dtype(interface["typestr"])
     shape = tuple(int(extent) for extent in interface["shape"])
     strides = interface.get("strides") or [
-        dtype.itemsize * np.prod(shape[axis + 1 :], dtype=np.int64) for axis in range(len(shape))
+        dtype.itemsize * np.prod(shape[axis + 1 :], dtype=np.int64)
+        for axis in range(len(shape))
     ]
     address = int(interface["data"][0] or 0)
-    return View(value, True, True, address, dtype, shape, tuple(int(s) for s in strides))
+    return View(
+        value, True, True, address, dtype, shape, tuple(int(s) for s in strides)
+    )
 
 
 def describe_dtype(dtype: np.dtype[Any]) -> Json:
@@ -88,7 +102,12 @@ def describe_dtype(dtype: np.dtype[Any]) -> Json:
     for name in dtype.names:
         member, offset = dtype.fields[name][:2]
         fields.append(
-            {"name": name, "offset": offset, "shape": member.shape, "dtype": describe_dtype(member.base)}
+            {
+                "name": name,
+                "offset": offset,
+                "shape": member.shape,
+                "dtype": describe_dtype(member.base),
+            }
         )
     return {"size": dtype.itemsize, "fields": fields}
 
@@ -97,11 +116,15 @@ def share_storage(arrays: list[tuple[View, Json]]) -> list[Storage]:
     """Give overlapping views one storage, and note in each description where it lies."""
     storages: list[Storage] = []
     open_to_more = False
-    for view, description in sorted(arrays, key=lambda a: (a[0].aliasable, a[0].on_device, a[0].bounds())):
+    for view, description in sorted(
+        arrays, key=lambda a: (a[0].aliasable, a[0].on_device, a[0].bounds())
+    ):
         start, end = view.bounds()
         last = storages[-1] if open_to_more else None
         if last is None or last.on_device != view.on_device or start >= last.end:
-            last = Storage(view.on_device, start - start % ALIGNMENT if end > start else start, end)
+            last = Storage(
+                view.on_device, start - start % ALIGNMENT if end > start else start, end
+            )
             storages.append(last)
         last.end = max(last.end, end)
         open_to_more = view.aliasable
@@ -109,14 +132,20 @@ def share_storage(arrays: list[tuple[View, Json]]) -> list[Storage]:
     return storages
 
 
-def copy_within(storages: list[Storage], limit: int) -> tuple[list[int], Iterator[memoryview]]:
+def copy_within(
+    storages: list[Storage], limit: int
+) -> tuple[list[int], Iterator[memoryview]]:
     """Return each storage's size, or -1 if it is left out, and the contents of the rest.
 
     The smallest go first, since an array of indices is seldom the largest.
     """
     sizes = [-1] * len(storages)
-    for size, index in sorted((s.end - s.start, index) for index, s in enumerate(storages)):
+    for size, index in sorted(
+        (s.end - s.start, index) for index, s in enumerate(storages)
+    ):
         limit -= size
         if limit >= 0:
             sizes[index] = size
-    return sizes, (storage.read() for storage, size in zip(storages, sizes) if size >= 0)
+    return sizes, (
+        storage.read() for storage, size in zip(storages, sizes) if size >= 0
+    )

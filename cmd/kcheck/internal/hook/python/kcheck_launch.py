@@ -20,7 +20,6 @@ from types import FrameType, FunctionType, ModuleType
 from typing import Any
 
 import numba
-
 from kcheck_arrays import Json
 from kcheck_values import Describer, Frozen, outline, place
 
@@ -56,7 +55,9 @@ def patch_dispatcher(configuration: Any) -> None:
 
     @functools.wraps(call)
     def checked_call(self: Any, *args: Any) -> Any:
-        launch = Launch(self.dispatcher, self.griddim, self.blockdim, self.sharedmem, args)
+        launch = Launch(
+            self.dispatcher, self.griddim, self.blockdim, self.sharedmem, args
+        )
         return intercept(launch, lambda: call(self, *args))
 
     configuration.__call__ = checked_call
@@ -68,7 +69,9 @@ def patch_simulator(module: ModuleType) -> None:
 
     # The simulator's forall has no surplus threads, which hides a missing guard.
     @functools.wraps(forall)
-    def noted_forall(self: Any, ntasks: int, tpb: int = 0, *args: Any, **kwargs: Any) -> Any:
+    def noted_forall(
+        self: Any, ntasks: int, tpb: int = 0, *args: Any, **kwargs: Any
+    ) -> Any:
         configured = forall(self, ntasks, tpb, *args, **kwargs)
         block = tpb or OCCUPANCY_BLOCK
         self.kcheck_forall = self.grid_dim, (-(-ntasks // block), 1, 1), (block, 1, 1)
@@ -78,9 +81,9 @@ def patch_simulator(module: ModuleType) -> None:
     def checked_call(self: Any, *args: Any) -> Any:
         if self._device or module._get_kernel_context() or self.grid_dim is None:
             return call(self, *args)
-        noted_for, grid, block = getattr(self, "kcheck_forall", (None, None, None))
-        if noted_for is not self.grid_dim:
-            grid, block = self.grid_dim, self.block_dim
+        grid, block = self.grid_dim, self.block_dim
+        if getattr(self, "kcheck_forall", [None])[0] is grid:
+            _, grid, block = self.kcheck_forall
         launch = Launch(self, grid, block, self.dynshared_size, args, simulated=True)
         return intercept(launch, lambda: call(self, *args))
 
@@ -121,7 +124,12 @@ class Reporter:
     def submit(self, launch: Launch, body: Any) -> None:
         code = body.py_func.__code__
         kernel = code.co_filename, code.co_firstlineno
-        form = kernel, tuple(launch.grid), tuple(launch.block), outline(launch.args, sizes=True)
+        form = (
+            kernel,
+            tuple(launch.grid),
+            tuple(launch.block),
+            outline(launch.args, sizes=True),
+        )
         cap = ""
         if self.launches[kernel] >= LIMITS["launches"]:
             cap = f"launches after the first {LIMITS['launches']} (--max-launches)"
@@ -203,11 +211,15 @@ def kernel_body(dispatcher: Any) -> Any:
 
 
 def header(function: FunctionType) -> Json:
-    frames = (frame for frame in stack() if not is_library_file(frame.f_code.co_filename))
+    frames = (
+        frame for frame in stack() if not is_library_file(frame.f_code.co_filename)
+    )
     caller = next(frames, None)
     return {
         "kernel": function.__name__,
-        "definition": place(function.__code__.co_filename, function.__code__.co_firstlineno),
+        "definition": place(
+            function.__code__.co_filename, function.__code__.co_firstlineno
+        ),
         "call": place(caller.f_code.co_filename, caller.f_lineno) if caller else None,
     }
 
@@ -226,24 +238,39 @@ def gufunc_layout() -> str:
             engine = getattr(frame.f_locals.get("self"), "engine", None)
             if engine is not None:
                 sides = engine.sin, engine.sout
-                return "->".join(",".join(f"({','.join(a)})" for a in side) for side in sides)
+                return "->".join(
+                    ",".join(f"({','.join(a)})" for a in side) for side in sides
+                )
     return ""
 
 
 def is_library_file(path: str) -> bool:
     """Report whether path belongs to Numba or to this hook."""
-    folders = FOLDER, os.path.dirname(numba.__file__), *sys.modules["numba.cuda"].__path__
+    folders = (
+        FOLDER,
+        os.path.dirname(numba.__file__),
+        *sys.modules["numba.cuda"].__path__,
+    )
     return path.startswith(tuple(folder + os.sep for folder in folders))
 
 
 def program_files() -> list[str]:
     """Return the files of the modules loaded so far that are not installed packages."""
     paths = sysconfig.get_paths()
-    installed = (FOLDER, paths["stdlib"], site.getusersitepackages(), *site.getsitepackages())
+    installed = (
+        FOLDER,
+        paths["stdlib"],
+        site.getusersitepackages(),
+        *site.getsitepackages(),
+    )
     prefixes = tuple(folder + os.sep for folder in installed)
     modules = list(sys.modules.values())
     files = {str(inspect.getattr_static(module, "__file__", "")) for module in modules}
-    return sorted(os.path.abspath(f) for f in files if f.endswith(".py") and not f.startswith(prefixes))
+    return sorted(
+        os.path.abspath(f)
+        for f in files
+        if f.endswith(".py") and not f.startswith(prefixes)
+    )
 
 
 reporter = Reporter()

@@ -30,8 +30,12 @@ class Finder:
             return None
         self.finding.add(name)
         try:
-            finders = [finder for finder in sys.meta_path if hasattr(finder, "find_spec")]
-            spec = next(filter(None, (f.find_spec(name, path, target) for f in finders)), None)
+            finders = [
+                finder for finder in sys.meta_path if hasattr(finder, "find_spec")
+            ]
+            spec = next(
+                filter(None, (f.find_spec(name, path, target) for f in finders)), None
+            )
         finally:
             self.finding.discard(name)
         if spec is not None and spec.loader is not None:

@@ -1,0 +1,192 @@
+package manual
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/big"
+	"math/rand/v2"
+
+	"kcheck/cmd/kcheck/internal/literal"
+	"kcheck/cmd/kcheck/internal/npz"
+	"kcheck/internal/ir"
+	"kcheck/internal/model"
+	"kcheck/pyparse"
+)
+
+var errValue = errors.New("expected a number, a tuple, or an array such as float32[100,100]")
+
+// fills gives the contents that a call such as ones(float32[8]) stands for.
+var fills = map[string]model.Contents{"zeros": {}, "ones": {Start: 1}, "arange": {Step: 1}}
+
+// maxStates bounds the random states that are made, since they are real bytes.
+const maxStates = 1 << 26
+
+// parseValue reads the value of an --arg. It may name an earlier argument.
+func parseValue(e pyparse.Expr, earlier map[string]model.Value) (model.Value, error) {
+	switch e := e.(type) {
+	case *pyparse.Name:
+		if value := earlier[e.ID]; value != nil {
+			return value, nil
+		}
+	case *pyparse.Subscript:
+		return parseArray(e, false)
+	case *pyparse.Call:
+		return parseCall(e)
+	case *pyparse.Tuple:
+		var tuple model.Tuple
+		for _, element := range e.Elts {
+			item, err := parseValue(element, earlier)
+			if err != nil {
+				return nil, err
+			}
+			tuple.Items = append(tuple.Items, item)
+		}
+		return tuple, nil
+	case *pyparse.Constant:
+		if e.Value == nil {
+			return model.None{}, nil
+		}
+	}
+	return parseNumber(e)
+}
+
+func parseNumber(e pyparse.Expr) (model.Scalar, error) {
+	switch e := e.(type) {
+	case *pyparse.Constant:
+		switch v := e.Value.(type) {
+		case bool:
+			return model.Scalar{Expr: ir.Truth(v)}, nil
+		case int64:
+			return model.Scalar{Expr: ir.Int(v)}, nil
+		case *big.Int:
+			if v.IsUint64() {
+				return model.Scalar{Expr: ir.Const{T: ir.U64, Bits: v.Uint64()}}, nil
+			}
+		case float64:
+			return model.Scalar{Expr: ir.FloatOf(ir.F64, v)}, nil
+		case complex128:
+			return model.Scalar{Expr: ir.FloatOf(ir.F64, 0), Imag: ir.FloatOf(ir.F64, imag(v))}, nil
+		}
+	case *pyparse.Name:
+		if v, ok := map[string]float64{"nan": math.NaN(), "inf": math.Inf(1)}[e.ID]; ok {
+			return model.Scalar{Expr: ir.FloatOf(ir.F64, v)}, nil
+		}
+	case *pyparse.UnaryOp:
+		if x, err := parseNumber(e.Operand); err == nil && e.Op == pyparse.USub && x.Expr.Type() != ir.Bool && x.Expr.Type() != ir.U64 {
+			return negate(x), nil
+		}
+	case *pyparse.BinOp: // 1+2j
+		x, xErr := parseNumber(e.Left)
+		y, yErr := parseNumber(e.Right)
+		if e.Op == pyparse.Sub && yErr == nil {
+			y = negate(y)
+		}
+		if xErr == nil && yErr == nil && x.Imag == nil && y.Imag != nil && (e.Op == pyparse.Add || e.Op == pyparse.Sub) {
+			return model.Scalar{Expr: ir.NewConvert(ir.F64, x.Expr), Imag: y.Imag}, nil
+		}
+	}
+	return model.Scalar{}, errValue
+}
+
+func negate(x model.Scalar) model.Scalar {
+	if x.Expr = ir.NewUnary(ir.Neg, x.Expr); x.Imag != nil {
+		x.Imag = ir.NewUnary(ir.Neg, x.Imag)
+	}
+	return x
+}
+
+// parseCall reads a cast, or a function that describes an array further.
+func parseCall(call *pyparse.Call) (model.Value, error) {
+	name, ok := call.Func.(*pyparse.Name)
+	if !ok || len(call.Args) != 1 || len(call.Keywords) > 0 {
+		return nil, errValue
+	}
+	if _, isFill := fills[name.ID]; isFill || name.ID == "fortran" {
+		return parseArray(call, false)
+	}
+	dtype, err := parseDType(name.ID)
+	if err != nil {
+		return nil, err
+	}
+	x, err := parseNumber(call.Args[0])
+	if err != nil || x.Imag != nil && !dtype.Complex {
+		return nil, errValue
+	}
+	cast := model.Scalar{Expr: ir.NewConvert(dtype.Scalar, x.Expr), NumPy: true}
+	if dtype.Complex {
+		if cast.Imag = ir.FloatOf(dtype.Scalar, 0); x.Imag != nil {
+			cast.Imag = ir.NewConvert(dtype.Scalar, x.Imag)
+		}
+	}
+	return cast, nil
+}
+
+func parseArray(e pyparse.Expr, fortran bool) (*model.Array, error) {
+	if call, ok := e.(*pyparse.Call); ok {
+		name, ok := call.Func.(*pyparse.Name)
+		if !ok || len(call.Args) != 1 {
+			return nil, errValue
+		}
+		array, err := parseArray(call.Args[0], fortran || name.ID == "fortran")
+		contents, isFill := fills[name.ID]
+		switch {
+		case err != nil, name.ID == "fortran":
+			return array, err
+		case !isFill:
+			return nil, fmt.Errorf("`%s` is not one of zeros, ones, arange and fortran", name.ID)
+		case name.ID != "zeros" && (array.DType.Complex || array.DType.Fields != nil):
+			return nil, fmt.Errorf("`%s` fills only arrays of real numbers; use --data", name.ID)
+		}
+		array.Contents = &contents
+		return array, nil
+	}
+
+	subscript, ok := e.(*pyparse.Subscript)
+	if !ok {
+		return nil, errValue
+	}
+	name, isName := subscript.Value.(*pyparse.Name)
+	shape, isShape := literal.Sizes(subscript.Slice)
+	if !isName || !isShape {
+		return nil, errValue
+	}
+	if name.ID == "xoroshiro128p" {
+		return randomStates(shape)
+	}
+	dtype, err := parseDType(name.ID)
+	if err != nil {
+		return nil, err
+	}
+	layout := npz.Array{DType: dtype, Shape: shape, Fortran: fortran}
+	return model.NewArray(dtype, shape, layout.Strides()), nil
+}
+
+// randomStates makes generator states with a fixed seed. A state of zeros,
+// which unknown contents would give, yields nothing but zeros.
+func randomStates(shape []int64) (*model.Array, error) {
+	if len(shape) != 1 || shape[0] > maxStates {
+		return nil, fmt.Errorf("random states have one axis, of at most %d", maxStates)
+	}
+	word := model.ScalarDType(ir.U64)
+	state := &model.DType{Size: 16, Fields: []model.Field{{Name: "s0", DType: word}, {Name: "s1", Offset: 8, DType: word}}}
+	array := model.NewArray(state, shape, []int64{state.Size})
+	array.Contents = &model.Contents{Data: make([]byte, shape[0]*state.Size)}
+	_, err := rand.NewChaCha8([32]byte{}).Read(array.Contents.Data)
+	return array, err
+}
+
+func parseDType(name string) (*model.DType, error) {
+	switch name {
+	case "complex64":
+		return npz.ScalarDType("c8")
+	case "complex128":
+		return npz.ScalarDType("c16")
+	}
+	for t := ir.Bool; t <= ir.F64; t++ {
+		if t.String() == name {
+			return model.ScalarDType(t), nil
+		}
+	}
+	return nil, fmt.Errorf("`%s` is not a dtype, such as int32, float64, bool or complex64", name)
+}

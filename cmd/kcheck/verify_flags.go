@@ -1,0 +1,129 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"kcheck/cmd/kcheck/internal/hook"
+	"kcheck/cmd/kcheck/internal/manual"
+	"kcheck/verify"
+)
+
+type verifyFlags struct {
+	reportFlags
+	machine   verify.Options
+	ptxFolder string
+	isChild   bool
+
+	kernel, save string
+	launch       manual.Flags
+
+	run    bool
+	limits hook.Limits
+}
+
+var (
+	devices     = []string{string(verify.Auto), string(verify.GPU), string(verify.CPU)}
+	launchFlags = []string{"grid", "block", "shared-bytes", "arg", "data", "save"}
+	limitFlags  = []string{"max-launches", "max-repeats", "max-bytes"}
+)
+
+func (f *verifyFlags) register(cmd *cobra.Command) {
+	f.reportFlags.register(cmd)
+	flags := cmd.Flags()
+	flags.StringVar((*string)(&f.machine.Device), "device", string(verify.Auto), "run on this `DEVICE`: auto, gpu or cpu")
+	flags.IntVar(&f.machine.GPU, "gpu", 0, "run on GPU number `N`")
+	f.machine.Timeout = verify.DefaultTimeout
+	flags.Var((*seconds)(&f.machine.Timeout), "timeout", "how long one launch may take, in seconds or as in 2m")
+	flags.StringVar(&f.ptxFolder, "emit-ptx", "", "save the checked PTX in `DIR`; needs no GPU")
+	flags.BoolVar(&f.isChild, "gpu-process", false, "act as the process that does the GPU work")
+	cmd.Flag("gpu-process").Hidden = true
+
+	flags.StringVar(&f.kernel, "kernel", "", "verify only the kernel with this `NAME`, or PATH:NAME, or PATH:LINE")
+	flags.StringVar(&f.launch.Grid, "grid", "", "launch it with these `SIZES` in blocks, such as 13,13")
+	flags.StringVar(&f.launch.Block, "block", "", "launch it with these `SIZES` in threads, such as 16,16")
+	flags.StringVar(&f.launch.SharedBytes, "shared-bytes", "", "launch it with `N` bytes of dynamic shared memory")
+	flags.StringArrayVar(&f.launch.Args, "arg", nil, "pass `NAME=VALUE`, such as n=100 or a=float32[100,100]")
+	flags.StringVar(&f.launch.Data, "data", "", "pass the arrays of `FILE.npz`, by parameter name")
+	flags.StringVar(&f.save, "save", "", "write the arguments to `FILE.npz` after the launch")
+
+	flags.BoolVar(&f.run, "run", false, "run the command after --, and check each launch that it makes")
+	flags.IntVar(&f.limits.Launches, "max-launches", 200, "with --run, check at most `N` launches of a kernel")
+	flags.IntVar(&f.limits.Repeats, "max-repeats", 32, "with --run, check at most `N` of them with one grid and shapes")
+	flags.Int64Var(&f.limits.Bytes, "max-bytes", 1<<30, "with --run, copy at most `N` bytes of a launch's arrays")
+	for _, name := range append([]string{"kernel"}, launchFlags...) {
+		cmd.MarkFlagsMutuallyExclusive("run", name)
+	}
+	complete(cmd, "device", func() []string { return devices })
+}
+
+// A verifyRequest is what the flags and arguments ask for.
+type verifyRequest struct {
+	paths   []string
+	launch  *manual.Spec // nil unless the user describes one
+	program []string     // with --run
+}
+
+func (f *verifyFlags) parse(cmd *cobra.Command, args []string) (request verifyRequest, err error) {
+	changed := cmd.Flags().Changed
+	switch {
+	case !slices.Contains(devices, string(f.machine.Device)):
+		return request, fmt.Errorf("--device: %q is not auto, gpu or cpu", f.machine.Device)
+	case changed("gpu") && f.machine.Device == verify.CPU:
+		return request, errors.New("--gpu cannot go with --device cpu")
+	case f.machine.GPU < 0:
+		return request, errors.New("--gpu: GPUs are numbered from 0")
+	case !f.run && slices.ContainsFunc(limitFlags, changed):
+		return request, errors.New("--max-launches, --max-repeats and --max-bytes need --run")
+	case f.limits.Launches < 1 || f.limits.Repeats < 1 || f.limits.Bytes < 0:
+		return request, errors.New("--max-launches and --max-repeats must be positive, and --max-bytes not negative")
+	case sameFile(f.save, f.launch.Data):
+		return request, errors.New("--save would overwrite the --data file")
+	case changed("gpu"):
+		f.machine.Device = verify.GPU
+	}
+
+	request.paths = args
+	if f.run {
+		dash := cmd.ArgsLenAtDash()
+		if dash < 0 || dash == len(args) {
+			return request, errors.New("--run needs a command after --, as in: kcheck verify --run -- python train.py")
+		}
+		request.paths, request.program = args[:dash:dash], args[dash:]
+		f.noDefaultPath = true
+	}
+	if slices.ContainsFunc(launchFlags, changed) {
+		request.launch, err = manual.Parse(f.launch)
+	}
+	return request, err
+}
+
+func sameFile(a, b string) bool {
+	x, xErr := os.Stat(a)
+	y, yErr := os.Stat(b)
+	return xErr == nil && yErr == nil && os.SameFile(x, y)
+}
+
+// seconds is a positive duration whose flag also takes a bare number.
+type seconds time.Duration
+
+func (s *seconds) String() string { return time.Duration(*s).String() }
+func (*seconds) Type() string     { return "TIME" }
+
+func (s *seconds) Set(text string) error {
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		text += "s"
+	}
+	duration, err := time.ParseDuration(text)
+	if err != nil || duration <= 0 {
+		return errors.New("expected a positive time, such as 30 or 2m")
+	}
+	*s = seconds(duration)
+	return nil
+}

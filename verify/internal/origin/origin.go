@@ -1,0 +1,108 @@
+// Package origin works out where a kernel's indices come from, so that a
+// fault seen at run time can be given its cause. It ignores control flow.
+package origin
+
+import "kcheck/internal/ir"
+
+// A Set is the kinds of value that go into an expression.
+type Set uint8
+
+// The kinds of value.
+const (
+	Data     Set = 1 << iota // an element of an array
+	Argument                 // a scalar argument, or an array's extent
+	blockX                   // blockIdx.x, with y and z after it
+	blockY
+	blockZ
+
+	// Block is any coordinate of the block, and so of a global position.
+	Block = blockX | blockY | blockZ
+)
+
+// A Map knows the origins of one kernel's values.
+type Map struct {
+	kernel  *ir.Kernel
+	vars    []Set       // by ID
+	setters [][]ir.Stmt // by variable ID
+	tested  Set         // what goes into branches and loop bounds
+	users   map[*ir.Access]ir.Stmt
+}
+
+// Trace builds the map of a kernel.
+func Trace(kernel *ir.Kernel) *Map {
+	m := &Map{
+		kernel:  kernel,
+		vars:    make([]Set, len(kernel.Vars)),
+		setters: make([][]ir.Stmt, len(kernel.Vars)),
+		users:   map[*ir.Access]ir.Stmt{},
+	}
+	for _, param := range kernel.Params {
+		if param.Var != nil {
+			m.vars[param.Var.ID] = Argument
+		}
+	}
+	ir.Walk(kernel.Body, func(s ir.Stmt) {
+		if dst := ir.Assigned(s); dst != nil {
+			m.setters[dst.ID] = append(m.setters[dst.ID], s)
+		}
+		if access := ir.Accessed(s); access != nil {
+			m.users[access] = s
+		}
+	})
+	for m.propagate() {
+	}
+	return m
+}
+
+// propagate reports whether it learned anything.
+func (m *Map) propagate() (changed bool) {
+	ir.Walk(m.kernel.Body, func(s ir.Stmt) {
+		var from Set
+		switch s := s.(type) {
+		case *ir.Assign:
+			from = m.Of(s.Value)
+		case *ir.Load, *ir.Atomic:
+			from = Data
+		case *ir.Warp:
+			from = m.Of(s.Value)
+		case *ir.For:
+			from = m.Of(s.Start) | m.Of(s.Stop) | m.Of(s.Step)
+			m.tested |= from
+		case *ir.If:
+			m.tested |= m.Of(s.Cond)
+		}
+		if dst := ir.Assigned(s); dst != nil && from&^m.vars[dst.ID] != 0 {
+			m.vars[dst.ID] |= from
+			changed = true
+		}
+	})
+	return changed
+}
+
+// Of returns what goes into e.
+func (m *Map) Of(e ir.Expr) Set {
+	var set Set
+	ir.WalkExpr(e, func(e ir.Expr) {
+		switch e := e.(type) {
+		case *ir.Var:
+			set |= m.vars[e.ID]
+		case ir.Extent:
+			set |= Argument
+		case ir.Special:
+			if e.Register == ir.BlockIdx {
+				set |= blockX << e.Axis
+			}
+		}
+	})
+	return set
+}
+
+// Unguarded reports whether index is a global position that no branch or
+// loop of the kernel looks at.
+func (m *Map) Unguarded(index ir.Expr) bool {
+	position := m.Of(index) & Block
+	return position != 0 && position&m.tested == 0
+}
+
+// User returns the statement that makes an access.
+func (m *Map) User(access *ir.Access) ir.Stmt { return m.users[access] }

@@ -1,0 +1,176 @@
+package origin
+
+import (
+	"slices"
+
+	"kcheck/internal/ir"
+)
+
+// maxDepth bounds how many variables are followed from an index.
+const maxDepth = 6
+
+// AccidentalWraps returns the sites at which a negative index with one of the
+// given origins would be a mistake. It leaves out every site that shows a sign
+// of intent, since a wrap is legal Python.
+func (m *Map) AccidentalWraps(origins Set) []ir.Span {
+	var statements []ir.Stmt
+	ir.Walk(m.kernel.Body, func(s ir.Stmt) { statements = append(statements, s) })
+	periodic := m.periodicAxes(statements)
+
+	var suspect []ir.Span
+	excused := map[ir.Span]bool{}
+	for i, s := range statements {
+		access := ir.Accessed(s)
+		if access == nil {
+			continue
+		}
+		_, isRead := s.(*ir.Load)
+		for _, axis := range access.Axes {
+			switch {
+			case !axis.Wraps || axis.Extent == nil:
+			case m.countsFromEnd(axis.Index, maxDepth), periodic[rootAxis{access.Array, axis.Root}]:
+				excused[access.Span] = true
+			case m.Of(axis.Index)&origins == 0, isRead && m.signTested(axis.Index, statements[i:]):
+			case !slices.Contains(suspect, access.Span):
+				suspect = append(suspect, access.Span)
+			}
+		}
+	}
+	return slices.DeleteFunc(suspect, func(site ir.Span) bool { return excused[site] })
+}
+
+// countsFromEnd reports whether e is written to be negative, as -1, -k and
+// -1 - i are, or is an argument that the caller chose as it stands.
+func (m *Map) countsFromEnd(e ir.Expr, depth int) bool {
+	switch e := e.(type) {
+	case ir.Const:
+		return e.Float() < 0
+	case *ir.Convert:
+		return m.countsFromEnd(e.X, depth)
+	case *ir.Unary:
+		return e.Op == ir.Neg || e.Op == ir.Not
+	case *ir.Select:
+		return m.countsFromEnd(e.Then, depth) || m.countsFromEnd(e.Else, depth)
+	case *ir.Binary:
+		switch e.Op {
+		case ir.Sub:
+			return isZero(e.X) || m.isNegated(e.X) || isExtent(e.Y)
+		case ir.Mul:
+			return m.isNegated(e.X) != m.isNegated(e.Y)
+		}
+	case *ir.Var:
+		return depth > 0 && (m.setters[e.ID] == nil && m.vars[e.ID] == Argument ||
+			slices.ContainsFunc(m.setters[e.ID], func(s ir.Stmt) bool { return m.setsFromEnd(s, depth-1) }))
+	}
+	return false
+}
+
+func (m *Map) setsFromEnd(s ir.Stmt, depth int) bool {
+	switch s := s.(type) {
+	case *ir.Assign:
+		return m.countsFromEnd(s.Value, depth)
+	case *ir.For:
+		return m.isNegated(s.Start)
+	}
+	return false
+}
+
+// isNegated is countsFromEnd for what is spelled out in place.
+func (m *Map) isNegated(e ir.Expr) bool { return m.countsFromEnd(e, 0) }
+
+func isZero(e ir.Expr) bool {
+	c, ok := e.(ir.Const)
+	return ok && !c.IsTrue()
+}
+
+func isExtent(e ir.Expr) bool {
+	_, ok := e.(ir.Extent)
+	return ok
+}
+
+type rootAxis struct {
+	array *ir.Array
+	axis  int
+}
+
+// periodicAxes finds the axes that some index wraps round with `(i + k) % n`.
+// Their other edge is commonly left to Python's own wrap.
+func (m *Map) periodicAxes(statements []ir.Stmt) map[rootAxis]bool {
+	periodic := map[rootAxis]bool{}
+	for _, s := range statements {
+		if access := ir.Accessed(s); access != nil {
+			for _, axis := range access.Axes {
+				if mod, ok := m.definition(axis.Index).(*ir.Binary); ok && mod.Op == ir.Mod {
+					if sum, ok := mod.X.(*ir.Binary); ok && sum.Op == ir.Add {
+						periodic[rootAxis{access.Array, axis.Root}] = true
+					}
+				}
+			}
+		}
+	}
+	return periodic
+}
+
+// definition looks through conversions, and variables that are assigned once.
+func (m *Map) definition(e ir.Expr) ir.Expr {
+	for range maxDepth {
+		switch inner := e.(type) {
+		case *ir.Convert:
+			e = inner.X
+		case *ir.Var:
+			if setters := m.setters[inner.ID]; len(setters) == 1 {
+				if assign, ok := setters[0].(*ir.Assign); ok {
+					e = assign.Value
+				}
+			}
+		}
+	}
+	return e
+}
+
+// signTested reports whether a later statement compares a part of index, as
+// code does that reads first and then decides whether to use the value.
+func (m *Map) signTested(index ir.Expr, later []ir.Stmt) bool {
+	parts := m.parts(index, maxDepth)
+	tested := false
+	look := func(e ir.Expr) {
+		if test, ok := e.(*ir.Binary); ok && test.Op.IsComparison() {
+			for _, part := range slices.Concat(m.parts(test.X, maxDepth), m.parts(test.Y, maxDepth)) {
+				tested = tested || slices.Contains(parts, part)
+			}
+		}
+	}
+	for _, s := range later {
+		switch s := s.(type) {
+		case *ir.If:
+			ir.WalkExpr(s.Cond, look)
+		case *ir.Assign:
+			ir.WalkExpr(s.Value, look)
+		}
+	}
+	return tested
+}
+
+// parts returns the names that the source spells in e: variables, and arrays
+// whose elements it reads.
+func (m *Map) parts(e ir.Expr, depth int) []string {
+	var names []string
+	ir.WalkExpr(e, func(e ir.Expr) {
+		v, ok := e.(*ir.Var)
+		switch {
+		case !ok:
+		case v.Name != "":
+			names = append(names, v.Name)
+		case depth > 0:
+			for _, s := range m.setters[v.ID] {
+				switch s := s.(type) {
+				case *ir.Load:
+					names = append(names, s.Access.Name)
+				case *ir.Assign:
+					names = append(names, m.parts(s.Value, depth-1)...)
+				}
+			}
+		}
+	})
+	return names
+}

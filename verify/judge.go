@@ -1,0 +1,153 @@
+package verify
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"kcheck/internal/ir"
+	"kcheck/internal/model"
+)
+
+// wholeRaceThreads is the largest grid that is watched for races in full. The
+// detector uses one core, and keeps a history for every element.
+const wholeRaceThreads = 1 << 16
+
+// explains reports whether a fault has the cause that a witness stands for.
+func explains(w *model.Witness, fault model.Fault) bool {
+	return slices.Contains(w.Sites, fault.Access.Span) && (w.Kind == model.OutOfRange || fault.Index[fault.Axis] < 0)
+}
+
+// confirm returns the verification of a witness by a run that had its sites
+// as the given group, or nil if the run did not fault there.
+func (s *Session) confirm(w *model.Witness, kernel *ir.Kernel, seen response, group int) *model.Verification {
+	if seen.err != nil {
+		return nil
+	}
+	faults := slices.DeleteFunc(slices.Clone(seen.Faults), func(fault model.Fault) bool { return !explains(w, fault) })
+	if len(faults) == 0 {
+		return nil
+	}
+	return &model.Verification{
+		Status: model.Confirmed, Device: string(seen.device),
+		Threads: seen.GroupThreads[group], Hits: s.hits(kernel, faults),
+	}
+}
+
+func (s *Session) judgeBounds(ctx context.Context, w *model.Witness, seen response, group int) *model.Verification {
+	status, obstacle := s.obstacle(seen)
+	if v := s.confirm(w, w.Run.Kernel, seen, group); v != nil {
+		v.Detail = sentences(chosen(w), prefixed("some threads did not finish, so there may be more: ", obstacle))
+		return v
+	}
+	if seen.err != nil && w.Run.Grid.Count() > 1 {
+		// A launch too large or too slow to run whole can still show the fault in one block.
+		r := request{run: w.Run, onCPU: true}
+		r.cpu.Blocks = blocksOf(w)
+		r.checks.Groups = [][]ir.Span{w.Sites}
+		if w.Kind == model.Wrapped {
+			r.checks.Wraps = w.Sites
+		}
+		if v := s.confirm(w, w.Run.Kernel, s.machine.execute(ctx, r), 0); v != nil {
+			v.Detail = sentences(chosen(w), "only the witness's block ran, since the whole launch could not: "+obstacle)
+			return v
+		}
+	}
+	return unconfirmed(seen, status, obstacle, "the launch ran to its end without this fault")
+}
+
+func (s *Session) judgeCoverage(w *model.Witness, seen response) *model.Verification {
+	status, obstacle := s.obstacle(seen)
+	if status == "" && (seen.Coverage == nil || seen.Coverage.Elements == 0) {
+		status, obstacle = model.Unsupported, fmt.Sprintf("`%s` is not an argument, so its elements cannot be counted", w.Array)
+	}
+	if status != "" || !seen.Coverage.Missed {
+		return unconfirmed(seen, status, obstacle, "some thread touched "+element(w.Array, w.Index))
+	}
+	untouched := fmt.Sprintf("no thread touched %s of the %s elements of `%s`, such as %s",
+		count(seen.Coverage.Untouched), count(seen.Coverage.Elements), w.Array, element(w.Array, w.Index))
+	return &model.Verification{Status: model.Confirmed, Device: string(seen.device), Detail: sentences(untouched, chosen(w))}
+}
+
+// judgeOrdering verifies barrier faults and races that share a run. It uses
+// the CPU, where they can neither hang nor hide behind a lucky schedule.
+func (s *Session) judgeOrdering(ctx context.Context, run *model.Run, findings []*model.Finding) {
+	if len(findings) == 0 {
+		return
+	}
+	r := request{run: run, onCPU: true}
+	r.cpu.Races = true
+	partial := ""
+	for _, f := range findings {
+		r.checks.Groups = append(r.checks.Groups, f.Witness.Sites)
+		if run.Grid.Count() > wholeRaceThreads/max(run.Block.Count(), 1) {
+			r.cpu.Blocks = append(r.cpu.Blocks, blocksOf(f.Witness)...)
+			partial = "only the witness's blocks ran"
+		}
+	}
+	slices.SortFunc(r.cpu.Blocks, func(a, b model.Dim3) int { return int(run.Grid.Number(a) - run.Grid.Number(b)) })
+	r.cpu.Blocks = slices.Compact(r.cpu.Blocks)
+	seen := s.machine.execute(ctx, r)
+	if ctx.Err() != nil {
+		return
+	}
+	status, obstacle := s.obstacle(seen)
+	for i, f := range findings {
+		f.Verify = unconfirmed(seen, status, obstacle, "the launch ran to its end without this fault")
+		if seen.err != nil {
+			continue
+		}
+		if detail := s.orderingFault(f.Witness, seen.Outcome); detail != "" {
+			f.Verify.Status, f.Verify.Threads = model.Confirmed, seen.GroupThreads[i]
+			f.Verify.Detail = sentences(detail, chosen(f.Witness), partial)
+		}
+	}
+}
+
+// orderingFault describes the first fault of the witness's kind at its sites,
+// or returns "".
+func (s *Session) orderingFault(w *model.Witness, outcome *model.Outcome) string {
+	atSite := func(spans ...ir.Span) bool {
+		return slices.ContainsFunc(spans, func(span ir.Span) bool { return slices.Contains(w.Sites, span) })
+	}
+	line := func(span ir.Span) int { return s.source.Locate(span).Line }
+	switch w.Kind {
+	case model.Race:
+		for _, race := range outcome.Races {
+			if first, second := race.First, race.Second; atSite(first.Access.Span, second.Access.Span) {
+				return fmt.Sprintf("%s %s %s at line %d, with nothing to order it after %s, which %s it at line %d",
+					thread(second.Thread), verbs[second.Kind], element(rootName(second.Access), race.Index), line(second.Access.Span),
+					thread(first.Thread), verbs[first.Kind], line(first.Access.Span))
+			}
+		}
+	case model.DivergentBarrier:
+		for _, d := range outcome.Divergences {
+			if atSite(d.Barrier.Span) || d.OtherBarrier != nil && atSite(d.OtherBarrier.Span) {
+				return fmt.Sprintf("%s waits at line %d, and %s does not meet it there", thread(d.Waiter), line(d.Barrier.Span), thread(d.Other))
+			}
+		}
+	case model.UnwrittenSlot:
+		for _, u := range outcome.Unwritten {
+			if atSite(u.Reader.Access.Span, u.Barrier.Span) {
+				return fmt.Sprintf("%s reads %s at line %d, which nothing wrote: %s had returned",
+					thread(u.Reader.Thread), element(rootName(u.Reader.Access), u.Index), line(u.Reader.Access.Span), thread(u.Departed))
+			}
+		}
+	}
+	return ""
+}
+
+// unconfirmed reports the obstacle, if status says that there was one, and else what was seen.
+func unconfirmed(seen response, status model.Status, obstacle, instead string) *model.Verification {
+	if status == "" {
+		status, obstacle = model.NotReproduced, instead
+	}
+	return &model.Verification{Status: status, Device: string(seen.device), Detail: obstacle}
+}
+
+func blocksOf(w *model.Witness) []model.Dim3 {
+	if w.Second != nil && w.Second.Block != w.Thread.Block {
+		return []model.Dim3{w.Thread.Block, w.Second.Block}
+	}
+	return []model.Dim3{w.Thread.Block}
+}

@@ -1,0 +1,110 @@
+package verify
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"kcheck/internal/ir"
+	"kcheck/internal/ir/flat"
+	"kcheck/internal/model"
+)
+
+// A plan lists distinct runs, in the order in which they were asked for.
+type plan struct {
+	trials []*trial
+	byKey  map[runKey]*trial
+}
+
+// A trial is one run, with all that hangs on it.
+type trial struct {
+	run      *model.Run
+	kernel   *model.Kernel
+	findings []*model.Finding // whose witness it is
+	launches []launch
+	real     bool // the launch is not the analysis's, which has judged its own
+	keep     bool // fill buffers
+
+	result  model.LaunchRun // of the last launch
+	buffers [][]byte
+}
+
+// A launch has its own run, which may differ from its trial's in what is made up.
+type launch struct {
+	*model.Launch
+	run *model.Run
+}
+
+// A runKey is equal for runs that execute alike.
+type runKey struct {
+	kernel *ir.Kernel
+	digest [sha256.Size]byte
+}
+
+func keyOf(run *model.Run) runKey {
+	hash := sha256.New()
+	fmt.Fprint(hash, run.Grid, run.Block, run.SharedBytes)
+	for _, arg := range run.Args {
+		fmt.Fprint(hash, arg.Scalar, arg.Buffer, arg.Offset, arg.Shape, arg.Strides)
+	}
+	for _, buffer := range run.Buffers {
+		contents := &buffer.Contents
+		fmt.Fprintln(hash, buffer.Size, contents.Start, contents.Step, len(contents.Data))
+		hash.Write(contents.Data)
+	}
+	return runKey{run.Kernel, [sha256.Size]byte(hash.Sum(nil))}
+}
+
+func (p *plan) trial(run *model.Run, kernel *model.Kernel) *trial {
+	key := keyOf(run)
+	if p.byKey[key] == nil {
+		if p.byKey == nil {
+			p.byKey = map[runKey]*trial{}
+		}
+		p.byKey[key] = &trial{run: run, kernel: kernel}
+		p.trials = append(p.trials, p.byKey[key])
+	}
+	return p.byKey[key]
+}
+
+// planLaunches adds an instance's launches to the plan, or lists why not.
+func (s *Session) planLaunches(p *plan, instance *model.Instance) {
+	planned := false
+	for _, binding := range instance.Bindings {
+		run, err := binding.Settle(nil)
+		switch {
+		case binding.Launch.Invalid:
+			s.record(s.notRun(binding.Launch, "Numba or the driver rejects it"))
+		case err != nil:
+			s.record(s.notRun(binding.Launch, err.Error()))
+		default:
+			t := p.trial(run, instance.Kernel)
+			t.launches = append(t.launches, launch{binding.Launch, run})
+			planned = true
+		}
+	}
+	if len(instance.Bindings) == 0 {
+		s.Skip(s.source.Locate(instance.Kernel.NameSpan), instance.Kernel.Name, "no launch of it could be read")
+	}
+	if !planned {
+		s.machine.emitPTX(standIn(instance.IR), flat.Options{})
+	}
+}
+
+// standIn makes up a launch for a kernel that has none to run, since PTX is
+// specialised to one.
+func standIn(kernel *ir.Kernel) *model.Run {
+	const extent = 100
+	run := &model.Run{Kernel: kernel, Grid: model.Dim3{2, 2, 2}, Block: model.Dim3{8, 8, 2}}
+	for _, param := range kernel.Params {
+		if param.Array == nil {
+			run.Args = append(run.Args, model.Argument{Scalar: ir.Int(extent).To(param.Var.T)})
+			continue
+		}
+		shape := slices.Repeat([]int64{extent}, param.Array.Rank)
+		strides := model.CStrides(append([]int64{1}, shape...), param.Array.ItemSize)
+		run.Args = append(run.Args, model.Argument{Buffer: len(run.Buffers), Shape: shape, Strides: strides[1:]})
+		run.Buffers = append(run.Buffers, &model.Buffer{Size: strides[0], Elem: ir.U8})
+	}
+	return run
+}

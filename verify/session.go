@@ -1,0 +1,134 @@
+// Package verify runs findings and launches with a check before every access,
+// on a GPU or on the CPU, and judges what happened.
+//
+// A [Machine] executes; a [Session] plans the runs for one analysed program.
+// A run can confirm a finding or add one, but it never clears one.
+package verify
+
+import (
+	"context"
+	"slices"
+
+	"kcheck/internal/ir"
+	"kcheck/internal/model"
+	"kcheck/verify/internal/origin"
+)
+
+// A Source turns spans into locations.
+type Source interface {
+	Locate(ir.Span) model.Location
+}
+
+// A Session verifies one program. It is not safe for concurrent use. Once the
+// context of a call has ended, the call's results are left out.
+type Session struct {
+	machine  *Machine
+	source   Source
+	findings []*model.Finding // the analysis's, then those that runs showed
+	given    int              // how many are the analysis's
+	runs     []model.LaunchRun
+	origins  map[*ir.Kernel]*origin.Map
+}
+
+// NewSession starts from the findings of the analysis. Those that the user has
+// silenced belong there too, or a run would report them afresh.
+func NewSession(machine *Machine, source Source, findings []*model.Finding) *Session {
+	return &Session{
+		machine: machine, source: source,
+		findings: slices.Clone(findings), given: len(findings),
+		origins: map[*ir.Kernel]*origin.Map{},
+	}
+}
+
+// Verify runs the witness of each finding that has no verification yet, and
+// each launch of the instances that the source settles. It sets every
+// finding's Verify. Equal runs execute once.
+func (s *Session) Verify(ctx context.Context, findings []*model.Finding, instances []*model.Instance) {
+	var p plan
+	for _, finding := range findings {
+		switch {
+		case finding.Verify != nil:
+		case finding.Witness == nil || finding.Witness.Run == nil:
+			finding.Verify = &model.Verification{Status: model.Static, Detail: "the source alone shows this; there is nothing to run"}
+		default:
+			t := p.trial(finding.Witness.Run, finding.Kernel)
+			t.findings = append(t.findings, finding)
+		}
+	}
+	for _, instance := range instances {
+		s.planLaunches(&p, instance)
+	}
+	for _, t := range p.trials {
+		if ctx.Err() == nil {
+			s.conduct(ctx, t)
+		}
+	}
+}
+
+// Launch runs a launch that came from the user or from the running program.
+// If keep is set, it also returns the run with the final contents of its
+// buffers, or nils if it did not run to its end.
+func (s *Session) Launch(ctx context.Context, binding *model.Binding, keep bool) (model.LaunchRun, *model.Run, [][]byte) {
+	run, err := binding.Settle(nil)
+	if err != nil {
+		return s.record(s.notRun(binding.Launch, err.Error())), nil, nil
+	}
+	t := &trial{run: run, kernel: binding.Launch.Kernel, launches: []launch{{binding.Launch, run}}, real: true, keep: keep}
+	s.conduct(ctx, t)
+	if !t.result.Ran() {
+		return t.result, nil, nil
+	}
+	return t.result, run, t.buffers
+}
+
+// Skip lists a launch that could not be handed to [Session.Launch].
+func (s *Session) Skip(at model.Location, kernel, reason string) {
+	s.record(model.LaunchRun{Location: at, Kernel: kernel, Status: model.NotRun, Detail: reason})
+}
+
+// Results returns the findings that runs have added, and every launch met.
+func (s *Session) Results() ([]*model.Finding, []model.LaunchRun) {
+	return s.findings[s.given:], s.runs
+}
+
+func (s *Session) notRun(l *model.Launch, reason string) model.LaunchRun {
+	return model.LaunchRun{Location: s.locateLaunch(l), Kernel: l.Kernel.Name, Status: model.NotRun, Detail: reason}
+}
+
+func (s *Session) locateLaunch(l *model.Launch) model.Location {
+	if l.Span.IsValid() {
+		return s.source.Locate(l.Span)
+	}
+	return s.source.Locate(l.Kernel.NameSpan)
+}
+
+// record lists a launch, with the earlier ones of its call that ended alike.
+func (s *Session) record(run model.LaunchRun) model.LaunchRun {
+	at := slices.IndexFunc(s.runs, func(earlier model.LaunchRun) bool {
+		earlier.Count, earlier.Grid, earlier.Block = run.Count, run.Grid, run.Block
+		return earlier == run
+	})
+	if at < 0 {
+		at, s.runs = len(s.runs), append(s.runs, run)
+	}
+	s.runs[at].Count++
+	return run
+}
+
+func (s *Session) originsOf(kernel *ir.Kernel) *origin.Map {
+	if s.origins[kernel] == nil {
+		s.origins[kernel] = origin.Trace(kernel)
+	}
+	return s.origins[kernel]
+}
+
+// findingsOf returns the findings in a kernel whose witnesses are of the given kinds.
+func (s *Session) findingsOf(kernel *model.Kernel, kinds ...model.FaultKind) []*model.Finding {
+	var found []*model.Finding
+	for _, f := range s.findings {
+		if f.Witness != nil && f.Kernel != nil && f.Kernel.Span == kernel.Span && slices.Contains(kinds, f.Witness.Kind) {
+			found = append(found, f)
+		}
+	}
+	return found
+}

@@ -1,0 +1,161 @@
+package verify
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"kcheck/internal/ir"
+	"kcheck/internal/model"
+	"kcheck/verify/internal/origin"
+)
+
+// conduct executes a trial, and records what it shows of its findings and launches.
+func (s *Session) conduct(ctx context.Context, t *trial) {
+	var bounds, coverage, ordering []*model.Finding
+	for _, f := range t.findings {
+		switch f.Witness.Kind {
+		case model.OutOfRange, model.Wrapped:
+			bounds = append(bounds, f)
+		case model.Untouched:
+			coverage = append(coverage, f)
+		default:
+			ordering = append(ordering, f)
+		}
+	}
+	s.judgeOrdering(ctx, t.run, ordering)
+	if len(bounds)+len(coverage)+len(t.launches) == 0 {
+		return
+	}
+
+	watched := s.findingsOf(t.kernel, model.OutOfRange, model.Wrapped)
+	r := s.boundsRequest(t, watched)
+	if len(coverage) > 0 {
+		r.watchCoverage(coverage[0].Witness)
+	}
+	s.machine.emitPTX(t.run, r.checks)
+	seen := s.machine.execute(ctx, r)
+	if ctx.Err() != nil {
+		return
+	}
+	for _, f := range bounds {
+		f.Verify = s.judgeBounds(ctx, f.Witness, seen, slices.Index(watched, f))
+	}
+	for i, f := range coverage {
+		covered := seen
+		if i > 0 { // a run watches one array
+			r.watchCoverage(f.Witness)
+			covered = s.machine.execute(ctx, r)
+		}
+		f.Verify = s.judgeCoverage(f.Witness, covered)
+	}
+	for _, l := range t.launches {
+		t.result = s.record(s.judgeLaunch(ctx, t, l, r, seen, watched))
+	}
+	if seen.err == nil {
+		t.buffers = seen.Buffers
+	}
+}
+
+// boundsRequest asks for a run with one group of sites for each watched finding.
+func (s *Session) boundsRequest(t *trial, watched []*model.Finding) request {
+	r := request{run: t.run}
+	r.cpu.KeepBuffers = t.keep
+	// A barrier that threads miss can hang a GPU.
+	r.onCPU = len(s.findingsOf(t.kernel, model.DivergentBarrier)) > 0
+
+	// The analysis has judged the wraps that follow from what it could see.
+	unseen := origin.Data
+	if t.real {
+		unseen |= origin.Argument
+	}
+	if len(t.launches) > 0 {
+		r.checks.Wraps = s.originsOf(t.run.Kernel).AccidentalWraps(unseen)
+	}
+	for _, f := range watched {
+		r.checks.Groups = append(r.checks.Groups, f.Witness.Sites)
+		if f.Witness.Kind == model.Wrapped && (f.Severity != model.Note || slices.Contains(t.findings, f)) {
+			r.checks.Wraps = append(r.checks.Wraps, f.Witness.Sites...)
+		}
+	}
+	return r
+}
+
+func (r *request) watchCoverage(w *model.Witness) {
+	r.checks.Cover, r.checks.CoverIndex = w.Root, w.Index
+}
+
+// judgeLaunch says how a launch ended, and gives each of its faults a finding.
+func (s *Session) judgeLaunch(ctx context.Context, t *trial, l launch, r request, seen response, watched []*model.Finding) model.LaunchRun {
+	result := model.LaunchRun{
+		Location: s.locateLaunch(l.Launch), Kernel: t.kernel.Name,
+		Grid: l.run.Grid, Block: l.run.Block, Device: string(seen.device),
+	}
+	result.Status, result.Detail = s.obstacle(seen)
+	if seen.err != nil {
+		return result
+	}
+
+	r.run = l.run
+	solid, doubtful := s.sortFaults(ctx, r, seen.Faults)
+	blamed := slices.DeleteFunc(slices.Clone(t.findings), func(f *model.Finding) bool {
+		return f.Severity == model.Note || f.Verify == nil || f.Verify.Status != model.Confirmed
+	})
+	blamed = append(blamed, s.attribute(ctx, t, l, r, seen, solid, watched)...)
+	switch {
+	case len(blamed) > 0:
+		result.Status, result.Detail = model.Faulted, s.listFindings(blamed)
+	case result.Status != "":
+	case len(doubtful) > 0:
+		hit := s.hits(l.run.Kernel, doubtful)[0]
+		result.Status = model.Inconclusive
+		result.Detail = fmt.Sprintf("line %d faults, but only on %s", hit.Line, describeMadeUp(l.run, doubtful[0].MadeUp))
+	default:
+		result.Status, result.Detail = model.Clean, s.caveat(l.run)
+	}
+	return result
+}
+
+// obstacle says what kept a run from its end. The status is empty if nothing did.
+func (s *Session) obstacle(seen response) (model.Status, string) {
+	_, late := errors.AsType[deadlineError](seen.err)
+	switch {
+	case late:
+		return model.Timeout, seen.err.Error()
+	case seen.err != nil:
+		return model.Unsupported, seen.err.Error()
+	case seen.Unsupported != nil:
+		return model.Unsupported, s.describeStop(seen.Unsupported)
+	case seen.Timeout != nil:
+		return model.Timeout, s.describeStop(seen.Timeout)
+	}
+	return "", ""
+}
+
+func (s *Session) describeStop(stop *model.Stop) string {
+	reason := cmp.Or(stop.Reason, "a loop ran too long")
+	if !stop.Site.Span.IsValid() {
+		return reason
+	}
+	return fmt.Sprintf("line %d: %s", s.source.Locate(stop.Site.Span).Line, reason)
+}
+
+// caveat names the made-up values on which an index or a branch of a clean
+// run may depend.
+func (s *Session) caveat(run *model.Run) string {
+	origins := s.originsOf(run.Kernel)
+	dataMatters := false
+	ir.Walk(run.Kernel.Body, func(stmt ir.Stmt) {
+		if access := ir.Accessed(stmt); access != nil {
+			for _, axis := range access.Axes {
+				dataMatters = dataMatters || origins.Of(axis.Index)&origin.Data != 0
+			}
+		}
+	})
+	if madeUp := allMadeUp(run); dataMatters && madeUp.Any() {
+		return "an index comes from data, and this ran on " + describeMadeUp(run, madeUp)
+	}
+	return ""
+}

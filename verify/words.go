@@ -1,0 +1,165 @@
+package verify
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"kcheck/internal/ir"
+	"kcheck/internal/model"
+)
+
+var (
+	verbs       = [...]string{model.Read: "reads", model.Write: "writes", model.Update: "updates"}
+	participles = [...]string{model.Read: "read", model.Write: "written", model.Update: "updated"}
+)
+
+func accessKind(user ir.Stmt) model.AccessKind {
+	switch user.(type) {
+	case *ir.Load:
+		return model.Read
+	case *ir.Store:
+		return model.Write
+	}
+	return model.Update
+}
+
+// hits words faults. Copies of one access, as in an unrolled loop, make one
+// hit, and the write of `a[i] += v` is left to its read.
+func (s *Session) hits(kernel *ir.Kernel, faults []model.Fault) []model.Hit {
+	kindOf := func(f model.Fault) model.AccessKind { return accessKind(s.originsOf(kernel).User(f.Access)) }
+	var merged []model.Fault
+	for _, fault := range faults {
+		at := slices.IndexFunc(merged, func(f model.Fault) bool {
+			return f.Access.Span == fault.Access.Span && slices.Equal(f.Access.Calls, fault.Access.Calls) &&
+				f.Axis == fault.Axis && f.Kind == fault.Kind
+		})
+		if at < 0 {
+			merged = append(merged, fault)
+		} else if kindOf(merged[at]) == kindOf(fault) {
+			merged[at].Count += fault.Count
+		}
+	}
+
+	hits := make([]model.Hit, len(merged))
+	for i, fault := range merged {
+		access, axis := fault.Access, axisOf(fault)
+		hit := model.Hit{
+			Location: s.source.Locate(access.Span), Calls: s.calls(access),
+			Array: rootName(access), Axis: fault.Axis, Thread: fault.Thread, Count: fault.Count,
+			Index: visible(access, fault.Index), Shape: visible(access, fault.Extents),
+		}
+		problem := "is outside"
+		if fault.Kind == model.Wrapped {
+			problem = "wraps round"
+		}
+		hit.Message = fmt.Sprintf("%s %s %s, which %s axis %d of `%s` (length %d); %s", thread(fault.Thread), verbs[kindOf(fault)],
+			element(hit.Array, hit.Index), problem, axis.Number, axis.View, fault.Extents[fault.Axis], times(fault.Count))
+		hits[i] = hit
+	}
+	return hits
+}
+
+func (s *Session) calls(access *ir.Access) []model.Related {
+	var calls []model.Related
+	for _, call := range access.Calls {
+		calls = append(calls, model.Related{Location: s.source.Locate(call.Span), Message: "`" + call.Func + "` is called here"})
+	}
+	return calls
+}
+
+func (s *Session) describeLaunch(l launch) string {
+	how := "launched"
+	if l.Span.IsValid() {
+		how = fmt.Sprintf("launched at line %d", s.source.Locate(l.Span).Line)
+	}
+	return fmt.Sprintf("%s with grid %s and block %s", how, dims(l.run.Grid), dims(l.run.Block))
+}
+
+func (s *Session) listFindings(findings []*model.Finding) string {
+	var names []string
+	for _, f := range findings {
+		if name := fmt.Sprintf("%s at line %d", f.Rule, f.Line); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return list(names)
+}
+
+func axisOf(fault model.Fault) *ir.Axis { return &fault.Access.Axes[fault.Axis] }
+
+// rootName names the array that all of an access's indices apply to.
+func rootName(access *ir.Access) string {
+	if len(access.Axes) > 0 && access.Axes[0].View != "" {
+		return access.Axes[0].View
+	}
+	return access.Name
+}
+
+// visible drops a gufunc's loop dimension from values that are parallel to the axes.
+func visible(access *ir.Access, values []int64) []int64 {
+	if access.Array != nil && access.Array.Batched && len(values) > 1 {
+		return values[:len(values)-1]
+	}
+	return values
+}
+
+// chosen owns up to the values that a witness does not take from the source.
+func chosen(w *model.Witness) string {
+	return prefixed("it rests on kcheck's choice of ", list(w.Chosen))
+}
+
+func prefixed(prefix, text string) string {
+	if text == "" {
+		return ""
+	}
+	return prefix + text
+}
+
+func sentences(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; ")
+}
+
+func list(items []string) string {
+	if last := len(items) - 1; last > 0 {
+		return strings.Join(items[:last], ", ") + " and " + items[last]
+	}
+	return strings.Join(items, "")
+}
+
+func joinInts(values []int64, separator string) string {
+	texts := make([]string, len(values))
+	for i, value := range values {
+		texts[i] = strconv.FormatInt(value, 10)
+	}
+	return strings.Join(texts, separator)
+}
+
+func element(array string, index []int64) string { return array + "[" + joinInts(index, ", ") + "]" }
+
+func thread(t model.Thread) string {
+	return "block (" + joinInts(t.Block[:], ", ") + "), thread (" + joinInts(t.Thread[:], ", ") + ")"
+}
+
+func dims(d model.Dim3) string {
+	used := d[:]
+	for len(used) > 1 && used[len(used)-1] == 1 {
+		used = used[:len(used)-1]
+	}
+	return joinInts(used, "x")
+}
+
+func count(n int64) string {
+	if n < 1000 {
+		return strconv.FormatInt(n, 10)
+	}
+	return fmt.Sprintf("%s,%03d", count(n/1000), n%1000)
+}
+
+func times(n int64) string {
+	if n == 1 {
+		return "once"
+	}
+	return count(n) + " times"
+}
