@@ -71,9 +71,27 @@ func BenchmarkRun(b *testing.B) {
 	}
 }
 
+// longKernel repeats a guarded gather in a loop, as heavy inlining would.
+func longKernel(pieces int) *ir.Kernel {
+	b := kt.Linear(1, 1)
+	a := b.Array("a", ir.I64, nil, 8, 8)
+	for range pieces {
+		x := b.Load(b.At(a, tid, gid))
+		b.If(is(x, ir.Lt, 0), func() { b.Add(&ir.Exit{}) })
+		b.Range(x, func(i *ir.Var, _ ir.Label) { b.Store(b.At(a, x, i), b.Let(kt.Op(x, ir.Add, i))) })
+	}
+	return b.Run().Kernel
+}
+
 func BenchmarkCompile(b *testing.B) {
-	kernel := tiledMatmul(16).Kernel
-	for b.Loop() {
-		interp.Compile(kernel, traced)
+	for _, test := range []struct {
+		name   string
+		kernel *ir.Kernel
+	}{{"matmul", tiledMatmul(16).Kernel}, {"long", longKernel(2000)}} {
+		b.Run(test.name, func(b *testing.B) {
+			for b.Loop() {
+				interp.Compile(test.kernel, traced)
+			}
+		})
 	}
 }

@@ -103,44 +103,8 @@ func patienceOf(loop []flat.Instr) int {
 func (p *Program) noteUsage(s *step) {
 	u := usage{read: s.Dst != 0, written: s.kind != model.Read, atomic: s.kind == model.Update, granule: s.Access.Elem.Size()}
 	for _, array := range p.flat.Kernel.Arrays {
-		if array == s.Access.Array || s.Access.Array == nil && array.Space == s.Access.Space {
+		if flat.MayReach(s.Access, array) {
 			p.usage[array.ID].add(u)
 		}
 	}
-}
-
-// allocateSlots lets registers that are never live together share storage,
-// which keeps a block in the cache. Slot 0 is for operands that are absent.
-func (p *Program) allocateSlots() {
-	code, regs := p.flat.Code, p.flat.Regs
-	first, last := make([]int, len(regs)), make([]int, len(regs))
-	for pc := len(code) - 1; pc >= 0; pc-- {
-		note := func(r *flat.Reg) { first[*r], last[*r] = pc, max(last[*r], pc) }
-		code[pc].Reads(note)
-		code[pc].Writes(note)
-	}
-	for pc := range code {
-		if in := &code[pc]; in.Jumps() && in.Target <= pc {
-			for r := range regs {
-				if first[r] < in.Target && last[r] >= in.Target {
-					last[r] = max(last[r], pc)
-				}
-			}
-		}
-	}
-
-	p.slots, p.slotCount = make([]int32, len(regs)), 1
-	var busyUntil []int              // by slot, from 1
-	for r := 1; r < len(regs); r++ { // in order of first use
-		if regs[r].Input != nil {
-			p.inputs = append(p.inputs, flat.Reg(r))
-			first[r], last[r] = 0, len(code)
-		}
-		slot := slices.IndexFunc(busyUntil, func(end int) bool { return end < first[r] })
-		if slot < 0 {
-			slot, busyUntil = len(busyUntil), append(busyUntil, 0)
-		}
-		p.slots[r], busyUntil[slot] = int32(slot+1), last[r]
-	}
-	p.slotCount += len(busyUntil)
 }

@@ -202,7 +202,7 @@ func (c *compiler) perform(a *checkedAccess, address Reg, indices []Reg) {
 	in := a.Instr
 	in.A, in.Args = address, c.indexArgs(a, indices)
 	c.emit(in)
-	if cover := c.Options.Cover; cover != nil && in.Access.Space == ir.Global && (in.Access.Array == cover || in.Access.Array == nil) {
+	if cover := c.Options.Cover; cover != nil && MayReach(in.Access, cover) {
 		c.emit(Instr{Code: Mark, A: address})
 	}
 }

@@ -3,6 +3,7 @@ package flat
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"kcheck/internal/ir"
 )
@@ -12,9 +13,10 @@ func Compile(kernel *ir.Kernel, options Options) *Program {
 	if options.Fuel <= 0 {
 		options.Fuel = DefaultFuel
 	}
+	draft := drafts.Get().(*[]Instr)
 	c := &compiler{
 		builder: builder{
-			Program: &Program{Kernel: kernel, Options: options, Regs: make([]Register, 1, 256), Code: make([]Instr, 0, 256)},
+			Program: &Program{Kernel: kernel, Options: options, Regs: make([]Register, 1, 256), Code: (*draft)[:0]},
 			inputs:  map[ir.Expr]Reg{}, values: map[operation]Reg{}, limits: map[Reg]uint64{},
 		},
 		flow:       analyse(kernel, options.Trace),
@@ -30,8 +32,13 @@ func Compile(kernel *ir.Kernel, options Options) *Program {
 	c.emit(Instr{Code: Exit})
 	c.noteOpaqueStores()
 	c.sweep(c.reported, c.labels)
+	*draft, c.Code = c.Code, slices.Clone(c.Code)
+	drafts.Put(draft)
 	return c.Program
 }
+
+// drafts holds spare room for code, which is several times longer unswept.
+var drafts = sync.Pool{New: func() any { return new([]Instr) }}
 
 type compiler struct {
 	builder
@@ -52,8 +59,8 @@ type targets struct{ leave, next label }
 
 // A region is code whose branches have influence up to its end; see [flow].
 type region struct {
-	control cell // the shadow of being here at all
-	code    []ir.Stmt
+	control cell        // the shadow of being here at all
+	writes  []*ir.Array // only when tracing
 }
 
 func valueCell(v *ir.Var) cell  { return cell(2 * v.ID) }
@@ -118,7 +125,10 @@ func (c *compiler) body(list []ir.Stmt, end label) {
 // variable that it sets on any path.
 func (c *compiler) inRegion(code []ir.Stmt, emit func()) {
 	outer := c.region
-	c.region = region{c.newCell(c.control()), code}
+	c.region = region{control: c.newCell(c.control())}
+	if c.Options.Trace {
+		c.region.writes = writtenIn(code, c.Kernel.Arrays)
+	}
 	emit()
 	control := c.control()
 	for _, v := range assignedIn(code) {
@@ -207,22 +217,11 @@ func (c *compiler) decide(s ir.Stmt, tests ...ir.Expr) {
 	}
 	shadow := c.shadow(tests...)
 	c.set(c.region.control, c.binary(ir.Or, c.control(), shadow))
-	if !c.Options.Trace || c.isZero(shadow) {
-		return
+	if !c.isZero(shadow) {
+		for _, array := range c.region.writes {
+			c.emit(Instr{Code: Smear, A: shadow, B: c.input(ir.Base{Array: array})})
+		}
 	}
-	smeared := make([]bool, len(c.Kernel.Arrays))
-	ir.Walk(c.region.code, func(s ir.Stmt) {
-		access := ir.Accessed(s)
-		if _, reads := s.(*ir.Load); reads || access == nil {
-			return
-		}
-		for _, array := range c.Kernel.Arrays {
-			if (access.Array == array || access.Array == nil && access.Space == array.Space) && !smeared[array.ID] {
-				smeared[array.ID] = true
-				c.emit(Instr{Code: Smear, A: shadow, B: c.input(ir.Base{Array: array})})
-			}
-		}
-	})
 }
 
 // collective emits a barrier or a warp operation.

@@ -248,3 +248,25 @@ func assignedIn(code []ir.Stmt) []*ir.Var {
 	slices.SortFunc(vars, func(a, b *ir.Var) int { return a.ID - b.ID })
 	return slices.Compact(vars)
 }
+
+// writtenIn returns those of the arrays that code may write.
+func writtenIn(code []ir.Stmt, arrays []*ir.Array) []*ir.Array {
+	var written []*ir.Array
+	ir.Walk(code, func(s ir.Stmt) {
+		access := ir.Accessed(s)
+		if _, reads := s.(*ir.Load); reads || access == nil {
+			return
+		}
+		for _, array := range arrays {
+			if MayReach(access, array) && !slices.Contains(written, array) {
+				written = append(written, array)
+			}
+		}
+	})
+	return written
+}
+
+// MayReach reports whether an access can be to the given root array.
+func MayReach(access *ir.Access, array *ir.Array) bool {
+	return access.Array == array || access.Array == nil && access.Space == array.Space
+}

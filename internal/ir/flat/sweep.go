@@ -126,5 +126,5 @@ func (p *Program) compact(keep []bool) {
 			in.Target = position[in.Target]
 		}
 	}
-	p.Code, p.Regs = slices.Clone(code), regs
+	p.Code, p.Regs = code, regs
 }
