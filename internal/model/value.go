@@ -91,6 +91,9 @@ type Array struct {
 	Strides []ir.Expr // bytes; nil means C order, or unknown if AnyLayout
 	// AnyLayout means that the array is not known to be C-contiguous.
 	AnyLayout bool
+	// OnDevice marks an array that is known to be in device memory. A kernel
+	// captures such an array by reference, and any other as a constant.
+	OnDevice bool
 	// Contents describes all of Storage, in elements of DType; nil if unknown.
 	Contents *Contents
 }

@@ -1,0 +1,201 @@
+package lower
+
+import (
+	"slices"
+
+	"kcheck/internal/ir"
+	"kcheck/internal/model"
+	"kcheck/pyparse"
+)
+
+// The attributes that show a guessed value to be an array.
+var (
+	arrayProperties = []string{"shape", "strides", "size", "ndim", "itemsize", "nbytes", "dtype", "T", "flat"}
+	arrayMethods    = []string{"reshape", "ravel", "view", "transpose", "fill", "sum", "prod", "mean", "any", "all", "argmin", "argmax"}
+)
+
+// attribute returns a reference to an attribute of target.
+func (l *lowerer) attribute(target value, e *pyparse.Attribute) value {
+	name := e.Attr
+	isArrayAttr := slices.Contains(arrayProperties, name) || slices.Contains(arrayMethods, name)
+	switch target := target.(type) {
+	case model.External:
+		return externalValue(string(target) + "." + name)
+	case *namespace:
+		if v, ok := target.attrs[name]; ok {
+			return l.resolve(v)
+		}
+		return unknownAt(e, "`%s`, whose value is unknown", l.text(e))
+	case *view:
+		switch {
+		case target.isRecord():
+		case slices.Contains(arrayProperties, name):
+			return l.arrayProperty(target, e)
+		case isArrayAttr, name == "min", name == "max", name == "item":
+			return method{target, name}
+		case name == "real" || name == "imag":
+			return complexPart(target, e)
+		}
+	case elemType:
+		if name == "type" {
+			return target
+		}
+	case complexPair:
+		switch name {
+		case "real":
+			return number(target.re)
+		case "imag":
+			return number(target.im)
+		}
+		return method{target, name}
+	case scalar:
+		if v := l.scalarAttribute(target, name); v != nil {
+			return v
+		}
+	case *tuple:
+		if i := slices.Index([]string{"start", "stop", "step"}, name); i >= 0 && len(target.items) == 3 && target.kind != plainTuple {
+			return target.items[i]
+		}
+	}
+	if t, _ := target.(*tuple); isArrayAttr && guessOf(target) != nil && (t == nil || t.fields == nil) {
+		l.wantAxes(guessOf(target), 1)
+		return misuse(target, e, "an array")
+	}
+	return l.member(target, name, e.Value, e)
+}
+
+// scalarAttribute returns nil if numbers have no such attribute.
+func (l *lowerer) scalarAttribute(s scalar, name string) value {
+	switch name {
+	case "real", "imag", "conjugate":
+		if s.from != nil {
+			l.wantType(s.from, complexDType(ir.F64))
+		}
+	case "value": // of an enum's member
+		if s.from != nil {
+			return nil
+		}
+	default:
+		return nil
+	}
+	switch name {
+	case "imag":
+		return number(zeroOf(s.typ()))
+	case "conjugate":
+		return method{s, name}
+	}
+	return s
+}
+
+// member returns a reference to a field of a record or named tuple.
+func (l *lowerer) member(target value, name string, subject, node pyparse.Node) value {
+	switch target := target.(type) {
+	case *view:
+		field := l.field(target, name, node)
+		if v, ok := field.(*view); ok {
+			return refer(v, l.recordName(subject), node)
+		}
+		return field
+	case *tuple:
+		if i := slices.Index(target.fields, name); i >= 0 {
+			return target.items[i]
+		}
+	case unknown:
+		return target
+	}
+	l.wantMember(guessOf(target), name)
+	return unknownAt(node, "the attribute `%s` of %s", name, describe(target))
+}
+
+// recordName returns "a" for the record `a[i]`.
+func (l *lowerer) recordName(subject pyparse.Node) string {
+	if s, ok := subject.(*pyparse.Subscript); ok {
+		return l.text(s.Value)
+	}
+	return l.text(subject)
+}
+
+func (l *lowerer) arrayProperty(v *view, e *pyparse.Attribute) value {
+	switch e.Attr {
+	case "shape", "strides":
+		t := &tuple{subject: l.text(e.Value), rank: v.rank}
+		for _, a := range v.open {
+			item := a.Extent
+			if e.Attr == "strides" {
+				item = mul(a.Stride, a.Step)
+			}
+			t.items = append(t.items, number(item))
+		}
+		return t
+	case "size":
+		return number(v.size())
+	case "ndim":
+		l.mayBePruned = l.mayBePruned || v.rank != nil
+		return integer(len(v.open))
+	case "itemsize":
+		return integer(v.elem.Size)
+	case "nbytes":
+		return number(mul(v.size(), ir.Int(v.elem.Size)))
+	case "dtype":
+		return v.elem
+	case "T":
+		return v.transposed()
+	}
+	flat := *v
+	flat.flat = true
+	return &flat
+}
+
+// complexPart returns the view `v.real` or `v.imag`.
+func complexPart(v *view, e *pyparse.Attribute) value {
+	part := *v
+	part.elem, part.contiguous = elemType{DType: model.ScalarDType(v.elem.Scalar)}, false
+	switch {
+	case !v.elem.Complex && e.Attr == "real":
+		return v
+	case !v.elem.Complex:
+		return unknownAt(e, "the imaginary part of a real array")
+	case e.Attr == "imag":
+		part.base = add(v.base, ir.Int(part.elem.Size))
+	}
+	return &part
+}
+
+func (l *lowerer) callMethod(m method, c *call) value {
+	switch receiver := m.receiver.(type) {
+	case scalar:
+		return receiver
+	case complexPair:
+		if m.name == "conjugate" {
+			return complexPair{receiver.re, neg(receiver.im)}
+		}
+	case *view:
+		return l.arrayMethod(receiver, m.name, c)
+	}
+	return unknownAt(c.node, "the method `%s`", m.name)
+}
+
+func (l *lowerer) arrayMethod(v *view, name string, c *call) value {
+	switch {
+	case name == "ravel":
+		return l.reshape(v, []ir.Expr{v.size()}, c.node)
+	case name == "reshape":
+		var shape []ir.Expr
+		for _, arg := range c.args {
+			for _, extent := range indicesOf(arg.value, arg.node) {
+				shape = append(shape, l.whole(extent.value, ir.I64, c.node))
+			}
+		}
+		return l.reshape(v, shape, c.node)
+	case name == "transpose" && len(c.args) == 0:
+		return v.transposed()
+	case name == "view":
+		if elem, ok := dtypeOf(c.named(0, "dtype")); ok && elem.Size > 0 {
+			return reinterpret(v, elem)
+		}
+	case name == "fill":
+		l.fill(v, c.arg(0), c.node)
+		return model.None{}
+	}
+	return unknownAt(c.node, "the array method `%s`", name)
+}

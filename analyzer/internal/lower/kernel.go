@@ -1,0 +1,236 @@
+package lower
+
+import (
+	"slices"
+
+	"kcheck/internal/ir"
+	"kcheck/internal/model"
+	"kcheck/pyparse"
+)
+
+// The limits on the work for one instance. Past them, calls and loops become
+// ir.Unsupported.
+const (
+	maxPasses     = 16      // over the kernel, to settle guesses
+	maxLoopPasses = 16      // over one loop, to settle types
+	maxSteps      = 300_000 // syntax nodes in one pass
+	maxInlined    = 4000    // calls in one pass
+	maxCallDepth  = 32
+	maxExprSize   = 256 // nodes; sharing would otherwise let a tree grow exponentially
+)
+
+// A lowerer makes one pass over a kernel.
+type lowerer struct {
+	*guesses
+	scopes *scopes
+
+	frame       *frame
+	out         []ir.Stmt // the statements of the innermost open body
+	unreachable bool
+
+	params   []param
+	resolved map[*input]value
+	frozen   map[*ir.Var]bool // by parameter: whether it is a captured value
+	arrays   []*ir.Array      // those that are not parameters
+	promises []ir.Expr
+
+	unmodelled []ir.Unmodelled
+	rejections []ir.Rejection
+	// mayBePruned means that a branch has been passed which Numba may decide
+	// at compile time, so that it may never type what follows.
+	mayBePruned bool
+
+	notInlined []*pyparse.Arguments // of the functions whose subscripts are all unmodelled
+
+	steps, inlined, vars int
+	labels               ir.Label
+}
+
+// lowerKernel lowers the instance of k that the inputs describe.
+func lowerKernel(ss *scopes, k *model.Kernel, in *inputs) (*ir.Kernel, []param) {
+	gs := &guesses{byInput: map[*input]*guess{}}
+	for pass := 1; ; pass++ {
+		l := &lowerer{
+			guesses: gs, scopes: ss,
+			resolved: map[*input]value{}, frozen: map[*ir.Var]bool{},
+		}
+		l.kernel(k, in)
+		if !gs.nextPass() || pass == maxPasses {
+			return l.finish(k), l.params
+		}
+	}
+}
+
+func (l *lowerer) kernel(k *model.Kernel, in *inputs) {
+	l.frame = newFrame(in.scope, in.fn)
+	args := make([]value, len(in.args))
+	for i, arg := range in.args {
+		args[i] = l.resolve(arg)
+	}
+	if in.layout != nil {
+		l.ufunc(in.layout, args)
+		return
+	}
+	l.enter(args)
+	l.block(in.scope.body)
+}
+
+// enter binds the kernel's parameters, which have the slots after the result.
+func (l *lowerer) enter(args []value) { copy(l.frame.env[resultSlot+1:], args) }
+
+func (l *lowerer) finish(k *model.Kernel) *ir.Kernel {
+	kernel := &ir.Kernel{Name: k.Name, Span: k.NameSpan, Promises: l.promises, Rejections: l.rejections}
+	for _, p := range l.params {
+		kernel.Params = append(kernel.Params, p.Param)
+		if p.Array != nil {
+			kernel.Arrays = append(kernel.Arrays, p.Array)
+		}
+	}
+	kernel.Arrays = append(kernel.Arrays, l.arrays...)
+	for id, array := range kernel.Arrays {
+		array.ID = id
+		if array.Name == "" {
+			array.Name = l.scopes.src.File(array.Span.Pos).Text(array.Span.Pos, array.Span.End)
+		}
+	}
+	kernel.Body = tidy(l.out, l.vars)
+	numberVars(kernel)
+	kernel.Unmodelled = outermost(l.unmodelled)
+	return kernel
+}
+
+// outermost keeps one entry for `a[i][j]`, and for a subscript that was
+// reached several times.
+func outermost(all []ir.Unmodelled) []ir.Unmodelled {
+	var kept []ir.Unmodelled
+	index := map[ir.Span]int{}
+	for _, u := range all {
+		start := ir.Span{Pos: u.Span.Pos}
+		if i, seen := index[start]; seen {
+			kept[i].Span.End = max(kept[i].Span.End, u.Span.End)
+			continue
+		}
+		index[start] = len(kept)
+		kept = append(kept, u)
+	}
+	return kept
+}
+
+func (l *lowerer) emit(s ir.Stmt) {
+	if !l.unreachable {
+		l.out = append(l.out, s)
+	}
+}
+
+// jump emits a statement that control does not pass.
+func (l *lowerer) jump(s ir.Stmt) {
+	l.emit(s)
+	l.unreachable = true
+}
+
+// collect returns the statements that lower emits.
+func (l *lowerer) collect(lower func()) []ir.Stmt {
+	outer := l.out
+	l.out = nil
+	lower()
+	body := l.out
+	l.out = outer
+	return body
+}
+
+// raiseIf ends the thread if cond holds, as an exception does.
+func (l *lowerer) raiseIf(cond ir.Expr, node pyparse.Node) {
+	l.branch(cond, spanOf(node), func() { l.jump(&ir.Exit{Raises: true, Span: spanOf(node)}) }, nil)
+}
+
+func (l *lowerer) newVar(name string, t ir.Type) *ir.Var {
+	l.vars++
+	return &ir.Var{ID: l.vars - 1, Name: name, T: t}
+}
+
+func (l *lowerer) newLabel() ir.Label {
+	l.labels++
+	return l.labels
+}
+
+// temporary returns a new variable that holds the current value of e.
+func (l *lowerer) temporary(e ir.Expr) ir.Expr {
+	v := l.newVar("", e.Type())
+	l.emit(&ir.Assign{Dst: v, Value: e})
+	return v
+}
+
+// shared returns e in a form that is cheap to use several times.
+func (l *lowerer) shared(e ir.Expr) ir.Expr {
+	if isAtom(e) {
+		return e
+	}
+	return l.temporary(e)
+}
+
+// bounded returns e, or a temporary that holds it if it has grown too large.
+func (l *lowerer) bounded(e ir.Expr) ir.Expr {
+	size := 0
+	ir.WalkExpr(e, func(ir.Expr) { size++ })
+	if size > maxExprSize {
+		return l.temporary(e)
+	}
+	return e
+}
+
+// isFrozen reports whether Numba knows the value of e when it compiles.
+func (l *lowerer) isFrozen(e ir.Expr) bool {
+	return isMadeOf(e, func(v *ir.Var) bool { return l.frozen[v] })
+}
+
+func (l *lowerer) site(node pyparse.Node) ir.Site {
+	return ir.Site{Span: spanOf(node), Calls: l.frame.calls}
+}
+
+func (l *lowerer) text(node pyparse.Node) string { return l.frame.file.Text(node.Pos(), node.End()) }
+
+// unsupported stands for an effect that cannot be modelled.
+func (l *lowerer) unsupported(node pyparse.Node, why unknown) unknown {
+	l.emit(&ir.Unsupported{Site: l.site(node), Reason: why.reason})
+	return why
+}
+
+// miss records that a subscript gets no access.
+func (l *lowerer) miss(node pyparse.Node, why unknown) unknown {
+	if s, ok := node.(*pyparse.Subscript); ok {
+		if attr, ok := s.Value.(*pyparse.Attribute); ok && slices.Contains([]string{"shape", "strides"}, attr.Attr) {
+			return why
+		}
+	}
+	if !l.unreachable {
+		l.unmodelled = append(l.unmodelled, ir.Unmodelled{Site: l.site(node), Reason: why.reason})
+	}
+	return why
+}
+
+// missAll records that no subscript within node gets an access.
+func (l *lowerer) missAll(node pyparse.Node, why unknown) {
+	pyparse.Inspect(node, func(node pyparse.Node) bool {
+		if _, ok := node.(*pyparse.Subscript); ok {
+			l.miss(node, why)
+		}
+		return true
+	})
+}
+
+// skip stands for all of a statement or expression that cannot be lowered.
+func (l *lowerer) skip(node pyparse.Node, construct string) unknown {
+	why := l.unsupported(node, unknown{reason: construct, span: spanOf(node)})
+	l.missAll(node, why)
+	for _, slot := range l.frame.assignedIn(node) {
+		l.frame.env[slot] = why
+	}
+	return why
+}
+
+// reject records a mistake for which Numba refuses the kernel.
+func (l *lowerer) reject(node pyparse.Node, kind ir.RejectionKind, subject string, have, use int) {
+	if !l.mayBePruned && !l.unreachable {
+		l.rejections = append(l.rejections, ir.Rejection{Site: l.site(node), Kind: kind, Subject: subject, Have: have, Use: use})
+	}
+}
