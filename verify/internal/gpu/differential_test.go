@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/gob"
+	"fmt"
 	"math"
 	"os"
 	"os/exec"
@@ -13,6 +14,7 @@ import (
 	"testing"
 
 	"kcheck/internal/interp"
+	"kcheck/internal/interp/kerneltest"
 	"kcheck/internal/ir"
 	"kcheck/internal/ir/flat"
 	"kcheck/internal/model"
@@ -44,6 +46,11 @@ func openGPU(t testing.TB) driver.Context {
 
 func samples(generated int) []*sample {
 	all := append(operationSamples(), kernelSamples()...)
+	for seed := range generated {
+		run := kerneltest.Generate(uint64(seed))
+		run.Kernel.Name = fmt.Sprint("generated/", seed)
+		all = append(all, &sample{Run: run})
+	}
 	return all
 }
 
