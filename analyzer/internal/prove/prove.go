@@ -1,14 +1,166 @@
-// Package prove decides each access of a kernel.
+// Package prove gives each access of a kernel its verdict, and finds the
+// kernel's other defects: missed elements, races and barrier faults.
+//
+// Take this kernel, launched as copy[4, 32](x, y):
+//
+//	i = cuda.grid(1)
+//	if i < len(x):
+//	    y[i] = x[i]
+//
+// It is first explored in a free world, where every size is a variable. That
+// gives a trace: each access with its indices as terms, under the conditions
+// of its path. x[i] is proved there. y[i] is not, so its index is bounded in
+// terms of the arguments, which gives the contract len(x) <= len(y). Then the
+// kernel is explored again in the world of each launch. If y[i] is proved in all
+// of them, it is proved. If not, the solver's model names a thread, and only when
+// the interpreter has run that thread to the fault is anything reported.
 package prove
 
-import "kcheck/internal/model"
+import (
+	"slices"
+	"strings"
+
+	"kcheck/analyzer/internal/solver"
+	"kcheck/internal/interp"
+	"kcheck/internal/ir"
+	"kcheck/internal/model"
+)
 
 // A Result is what is known of one kernel, over all its instances.
 type Result struct {
-	Verdicts   []model.SiteVerdict
-	Conditions []string // the contract
+	Verdicts   []model.SiteVerdict // a site has one for each instance and call
+	Conditions []string            // the contract
 	model.Defects
 }
 
 // Kernel decides the instances of one kernel.
-func Kernel(instances []*model.Instance) *Result { return &Result{} }
+func Kernel(instances []*model.Instance) *Result {
+	result := &Result{}
+	var faults []*fault
+	for _, instance := range instances {
+		p := newProver(instance)
+		faults = append(faults, p.decideAccesses(result)...)
+		for _, text := range p.free.texts(p.conditions) {
+			if !slices.Contains(result.Conditions, text) {
+				result.Conditions = append(result.Conditions, text)
+			}
+		}
+		p.findMistypings(&result.Defects)
+		p.findShortfalls(&result.Defects)
+		p.findHazards(&result.Defects)
+		p.findMarathons(&result.Defects)
+	}
+	if len(faults) > 0 {
+		result.Overruns = groupFaults(instances[0].Kernel, faults)
+	}
+	return result
+}
+
+// A prover works on one instance.
+type prover struct {
+	instance *model.Instance
+	kernel   *kernelInfo
+	accesses []*ir.Access
+
+	free            *trace
+	launches        []*trace
+	seesEveryLaunch bool
+	conditions      []*solver.Formula // the contract, in the free world
+	assessments     map[proofKey]*assessment
+
+	program *interp.Program
+	replays int
+}
+
+// Limits on the work for one instance. Past them, accesses are left unknown.
+const (
+	maxLaunches = 64
+	stepBudget  = 20_000_000
+	maxReplays  = 2000
+)
+
+func newProver(instance *model.Instance) *prover {
+	p := &prover{instance: instance, kernel: newKernelInfo(instance.IR, false), assessments: map[proofKey]*assessment{}}
+	seen := map[*ir.Access]bool{nil: true}
+	ir.Walk(instance.IR.Body, func(s ir.Stmt) {
+		if access := ir.Accessed(s); !seen[access] {
+			seen[access] = true
+			p.accesses = append(p.accesses, access)
+		}
+	})
+	p.free = newWorld(p.kernel, p.kernel.free, nil).explore()
+	p.seesEveryLaunch = !instance.Kernel.Escapes && len(instance.Bindings) <= maxLaunches
+	for _, binding := range instance.Bindings[:min(len(instance.Bindings), maxLaunches)] {
+		p.launches = append(p.launches, newWorld(p.kernel, binding, nil).explore())
+	}
+	return p
+}
+
+func (p *prover) isSpent() bool {
+	steps := p.free.Steps()
+	for _, t := range p.launches {
+		steps += t.Steps()
+	}
+	return steps > stepBudget || p.replays > maxReplays
+}
+
+// decideAccesses adds the verdicts to result, and returns the faults.
+func (p *prover) decideAccesses(result *Result) []*fault {
+	// The whole contract comes first, so that a witness can keep to the rest of it.
+	rulings := make([][]*ruling, len(p.accesses))
+	for i, access := range p.accesses {
+		for axis, source := range access.Axes {
+			if source.Extent == nil {
+				continue
+			}
+			upper := claim{access, axis, pastEnd}
+			for _, c := range []claim{upper, p.lowerClaim(upper)} {
+				r := p.readKernel(c)
+				rulings[i], p.conditions = append(rulings[i], r), append(p.conditions, r.conditions...)
+			}
+		}
+	}
+	p.conditions = p.free.essential(p.conditions)
+
+	var faults []*fault
+	for i, access := range p.accesses {
+		verdict := model.SiteVerdict{Span: access.Span, Kernel: p.instance.Kernel}
+		var conditions []*solver.Formula
+		for _, r := range rulings[i] {
+			p.readLaunches(r)
+			p.weighWrap(r)
+			if r.fault != nil {
+				faults = append(faults, r.fault)
+			}
+			if r.verdict == model.Assumed {
+				conditions = append(conditions, r.conditions...)
+			}
+			if r.verdict > verdict.Verdict {
+				verdict.Verdict, verdict.Reason = r.verdict, r.reason
+			}
+		}
+		switch verdict.Verdict {
+		case model.Assumed:
+			verdict.Reason = strings.Join(p.free.texts(conditions), " and ")
+		case model.Flagged:
+			verdict.Reason = ""
+		}
+		result.Verdicts = append(result.Verdicts, verdict)
+	}
+	for _, u := range p.kernel.Unmodelled {
+		result.Verdicts = append(result.Verdicts, model.SiteVerdict{
+			Span: u.Span, Kernel: p.instance.Kernel, Verdict: model.Undecided, Reason: "unsupported construct: " + u.Reason,
+		})
+	}
+	return faults
+}
+
+func (p *prover) findMistypings(defects *model.Defects) {
+	for _, rejection := range p.kernel.Rejections {
+		m := &model.Mistyping{Defect: model.Defect{Kernel: p.instance.Kernel, Severity: model.Error}, Rejection: rejection}
+		if len(p.instance.Bindings) > 0 {
+			m.Launch = p.instance.Bindings[0].Launch
+		}
+		defects.Mistypings = append(defects.Mistypings, m)
+	}
+}

@@ -1,0 +1,236 @@
+package prove
+
+import (
+	"slices"
+	"strings"
+
+	"kcheck/analyzer/internal/solver"
+	"kcheck/internal/ir"
+)
+
+// A side is one way for an index to go wrong.
+type side uint8
+
+const (
+	pastEnd     side = iota // index >= extent
+	negative                // index < 0, which wraps on most axes
+	beforeStart             // index < -extent, which is out of range even so
+)
+
+// A claim says that one axis of an access never goes wrong on one side.
+type claim struct {
+	access *ir.Access
+	axis   int
+	side   side
+}
+
+func (c claim) source() *ir.Axis { return &c.access.Axes[c.axis] }
+
+// isWrap reports whether breaking c may leave the index inside the array.
+func (c claim) isWrap() bool { return c.side == negative && c.source().Wraps }
+
+// An obligation is a claim at one visit.
+type obligation struct {
+	*trace
+	claim
+	visit *visit
+}
+
+func (o obligation) index() solver.Term  { return o.visit.index[o.axis] }
+func (o obligation) extent() solver.Term { return o.visit.extent[o.axis] }
+
+// excess is how far the index is beyond its last good value, less one: the
+// claim fails exactly where the excess is not negative.
+func (o obligation) excess() solver.Term {
+	switch o.side {
+	case pastEnd:
+		return o.Sub(o.index(), o.extent())
+	case negative:
+		return o.Plus(o.Neg(o.index()), -1)
+	}
+	return o.Plus(o.Neg(o.Add(o.index(), o.extent())), -1)
+}
+
+func (o obligation) failure() *solver.Formula { return o.Le(solver.Term{}, o.excess()) }
+
+// holdsGiven reports whether the claim was proved, with some more assumptions.
+func (o obligation) holdsGiven(more ...*solver.Formula) bool {
+	failure := o.failure()
+	return failure == solver.False || o.Refutes(failure, o.given(o.visit.path, more...)...)
+}
+
+// unproved returns the obligations of c that t cannot discharge.
+func (t *trace) unproved(c claim) []obligation {
+	var open []obligation
+	for _, v := range t.visitsOf(c.access) {
+		o := obligation{t, c, v}
+		key := proofKey{v.path, o.excess().Key()}
+		holds, seen := t.proofs[key]
+		if !seen {
+			holds = o.holdsGiven()
+			t.proofs[key] = holds
+		}
+		if !holds {
+			open = append(open, o)
+		}
+	}
+	return open
+}
+
+// A proofKey lets the accesses behind one guard share a proof.
+type proofKey struct {
+	path   *path
+	excess string
+}
+
+func (t *trace) visitsOf(access *ir.Access) []*visit { return t.byAccess[access] }
+
+// countsFromEnd reports whether a negative index is plainly what is meant.
+func (o obligation) countsFromEnd() bool {
+	_, hi := o.Range(o.index())
+	return hi < 0 || strings.HasPrefix(o.source().Text, "-") || strings.HasPrefix(o.source().Text, "~")
+}
+
+// wrapsOtherEdge reports whether the kernel wraps the same axis with % too,
+// which says that it treats the array as periodic.
+func (o obligation) wrapsOtherEdge() bool {
+	return slices.ContainsFunc(o.visits, func(v *visit) bool {
+		if v.access.Array != o.access.Array || len(v.index) <= o.axis {
+			return false
+		}
+		division := o.divisions[v.index[o.axis].Key()]
+		return division != nil && o.HasRemainder(v.index[o.axis]) && !o.HasRemainder(o.index())
+	})
+}
+
+// A pathLiteral is an inequality on the way to a visit.
+type pathLiteral struct {
+	solver.Literal
+	*guardTag // nil unless the user wrote it
+}
+
+// A guardTag is a comparison, with the test on the path that it is part of.
+type guardTag struct {
+	*comparison
+	test ir.Span // zero if the comparison is only remembered from a joined branch
+}
+
+// literals returns the inequalities of the visit's path, innermost first.
+func (o obligation) literals() []pathLiteral {
+	var all []pathLiteral
+	for p := o.visit.path; p != nil; p = p.parent {
+		for _, l := range p.cond.Literals(nil) {
+			var tag *guardTag
+			if c, ok := l.Tag.(*comparison); ok {
+				tag = &guardTag{c, p.test}
+				l.Tag = tag
+			}
+			all = append(all, pathLiteral{l, tag})
+		}
+	}
+	return all
+}
+
+// varsOf returns the variables of the terms that have any of the marks.
+func (w *world) varsOf(marks solver.Marks, terms ...solver.Term) []solver.Var {
+	return slices.DeleteFunc(w.Vars(terms...), func(v solver.Var) bool { return w.Marks(v.Term())&marks == 0 })
+}
+
+func termsOf(fs ...*solver.Formula) []solver.Term {
+	var terms []solver.Term
+	for _, f := range fs {
+		for _, l := range f.Literals(nil) {
+			terms = append(terms, l.Term)
+		}
+	}
+	return terms
+}
+
+func overlap(a, b []solver.Var) bool {
+	return slices.ContainsFunc(a, func(v solver.Var) bool { return slices.Contains(b, v) })
+}
+
+func without(a, b []solver.Var) []solver.Var {
+	return slices.DeleteFunc(slices.Clone(a), func(v solver.Var) bool { return slices.Contains(b, v) })
+}
+
+// concerns reports whether a literal speaks of what makes the index vary.
+func (o obligation) concerns(l pathLiteral) bool {
+	return overlap(o.varsOf(varying, l.Term), o.varsOf(varying, o.index()))
+}
+
+// restsOnData reports whether array contents decide how far the index goes:
+// directly, through a bound on it, or by ending the loop that counts it.
+func (o obligation) restsOnData() bool {
+	const data = fromData | contents | opaque
+	if o.Marks(o.excess())&data != 0 {
+		return true
+	}
+	for _, v := range o.Vars(o.index()) {
+		if loop := o.counters[v]; loop != nil && loop.contingent {
+			return true
+		}
+	}
+	return slices.ContainsFunc(o.literals(), func(l pathLiteral) bool { return o.Marks(l.Term)&data != 0 && o.concerns(l) })
+}
+
+// positionAxis returns the grid axis whose global position is part of t, or -1.
+func (t *trace) positionAxis(term solver.Term) int {
+	vars := t.Vars(term)
+	for axis := range 3 {
+		if slices.Contains(vars, t.thread[axis]) && slices.Contains(vars, t.blockIdx[axis]) {
+			return axis
+		}
+	}
+	return -1
+}
+
+// gridAxes returns, for each axis of v, the grid axis whose position is its index.
+func (t *trace) gridAxes(v *visit) []int {
+	axes := make([]int, len(v.index))
+	for i, index := range v.index {
+		axes[i] = -1
+		for axis := range 3 {
+			if index.Equal(t.Add(t.Mul(t.blockIdx[axis].Term(), t.block[axis]), t.thread[axis].Term())) {
+				axes[i] = axis
+			}
+		}
+	}
+	return axes
+}
+
+// launchTerms returns the dimensions that bound the coordinates in the terms.
+func (t *trace) launchTerms(terms ...solver.Term) []solver.Term {
+	vars := t.Vars(terms...)
+	var dimensions []solver.Term
+	for axis := range 3 {
+		if slices.Contains(vars, t.thread[axis]) {
+			dimensions = append(dimensions, t.block[axis])
+		}
+		if slices.Contains(vars, t.blockIdx[axis]) {
+			dimensions = append(dimensions, t.grid[axis])
+		}
+	}
+	return dimensions
+}
+
+// inputsOf returns every term that has a say in whether the claim fails.
+func (o obligation) inputsOf() []solver.Term {
+	terms := append(termsOf(o.visit.path.since(nil)...), o.excess())
+	for _, v := range o.Vars(terms...) {
+		if loop := o.counters[v]; loop != nil {
+			for _, x := range loop.variables {
+				terms = append(terms, x.initial, x.next)
+			}
+		}
+	}
+	return append(terms, o.launchTerms(terms...)...)
+}
+
+func (w *world) marksOfAll(terms []solver.Term) solver.Marks {
+	var marks solver.Marks
+	for _, t := range terms {
+		marks |= w.Marks(t)
+	}
+	return marks
+}

@@ -1,0 +1,242 @@
+package prove
+
+import (
+	"fmt"
+	"slices"
+
+	"kcheck/analyzer/internal/solver"
+	"kcheck/internal/interp"
+	"kcheck/internal/ir"
+	"kcheck/internal/model"
+)
+
+// maxHazardLaunches bounds the launches of an instance that are searched.
+const maxHazardLaunches = 4
+
+// ramp fills open arrays with distinct values, so that threads that store equal
+// ones do not do so by accident, and so that tests on them come out both ways.
+var ramp = model.Contents{Step: 1}
+
+// A scene is a launch with every size settled, in which to look for hazards.
+type scene struct {
+	*prover
+	trace    *trace // of the settled launch
+	run      *model.Run
+	chosen   []string
+	original *trace
+}
+
+// findHazards finds races and barrier faults. The solver proposes threads, and
+// the interpreter, which knows what orders them, has the last word.
+func (p *prover) findHazards(defects *model.Defects) {
+	launches := p.launches
+	if len(launches) == 0 {
+		launches = []*trace{p.free}
+	}
+	seen := map[string]bool{}
+	for _, t := range launches {
+		if len(seen) == maxHazardLaunches || p.isSpent() {
+			return
+		}
+		s := p.newScene(t)
+		if s == nil {
+			continue
+		}
+		if key := s.key(); !seen[key] {
+			seen[key] = true
+			barrierFaults := s.barrierFaults()
+			// Once a barrier is missed, what it should have ordered races too.
+			if len(barrierFaults) == 0 {
+				barrierFaults = s.races()
+			}
+			for _, h := range barrierFaults {
+				addHazard(defects, h)
+			}
+		}
+	}
+}
+
+// key tells launches apart by what hazards mostly depend on.
+func (s *scene) key() string {
+	key := fmt.Sprint(s.run.Grid, s.run.Block)
+	for _, arg := range s.run.Args {
+		key += fmt.Sprint(" ", arg.Buffer)
+	}
+	return key
+}
+
+// addHazard keeps the worst of the hazards that have a site in common.
+func addHazard(defects *model.Defects, h *model.Hazard) {
+	for i, other := range defects.Hazards {
+		if slices.ContainsFunc(h.Witness.Sites, func(site ir.Span) bool { return slices.Contains(other.Witness.Sites, site) }) {
+			if h.Severity.Compare(other.Severity) > 0 {
+				defects.Hazards[i] = h
+			}
+			return
+		}
+	}
+	defects.Hazards = append(defects.Hazards, h)
+}
+
+// newScene settles a launch. What is open is chosen to be as harmless as the
+// contract allows: equal sizes, and the smallest block that still has a few
+// threads, unless the kernel's arrays say how large a block it expects.
+func (p *prover) newScene(t *trace) *scene {
+	needs := slices.Concat(t.facts, t.plausible())
+	var wishes []*solver.Formula
+	if !t.isFixed() {
+		block := p.expectedBlock()
+		if k, ok := t.block[0].Constant(); ok {
+			block = k
+		}
+		wishes = t.blockWishes(block)
+		needs = append(needs, wishes...)
+		if t == p.free {
+			wishes = slices.Clone(p.conditions)
+		}
+		wishes = append(wishes, t.sizeWishes(2*block+1)...)
+	}
+	e := t.settle(t.solveWishing(needs, wishes))
+	if e == nil || e.run.Grid.Count()*e.run.Block.Count() < 2 {
+		return nil
+	}
+	s := &scene{prover: p, trace: t, original: t, run: e.filled(ramp)}
+	if len(t.symbols) > 0 {
+		s.trace = newWorld(p.kernel, t.binding, e.values).explore()
+		var inputs []solver.Term
+		for _, v := range t.visits {
+			inputs = slices.Concat(inputs, v.index, termsOf(v.path.since(nil)...))
+		}
+		s.chosen = e.chosenIn(slices.Concat(inputs, t.grid[:], t.block[:]))
+	}
+	return s
+}
+
+// expectedBlock returns the size along each axis of the largest block that the
+// contract allows, or a small one if the contract sets no limit of its own.
+func (p *prover) expectedBlock() int64 {
+	t := p.free
+	largest := [4]int64{1, 1024, 32, 8}[p.kernel.threadRank()]
+	for size := largest; size > 2; size /= 2 {
+		if t.Refutes(solver.And(t.blockWishes(size)...), p.conditions...) {
+			continue
+		}
+		if size < largest || t.Refutes(solver.And(t.blockWishes(2*size)...), p.conditions...) && p.kernel.threadRank() > 1 {
+			return size
+		}
+		break
+	}
+	if p.kernel.usesWarps {
+		return min(largest, 2*warpSize)
+	}
+	return 4
+}
+
+func (s *scene) newHazard(madeUp model.MadeUp, w *model.Witness) *model.Hazard {
+	w.Run, w.Chosen = s.run, slices.Concat(s.chosen, s.kernel.madeUp(madeUp))
+	severity := model.Error
+	if len(w.Chosen) > 0 || madeUp.Any() {
+		severity = model.Warning
+	}
+	return &model.Hazard{Defect: s.original.defect(s.instance.Kernel, severity, w)}
+}
+
+// barrierFaults runs the blocks in which a test may part the threads before a
+// barrier. A test on blockIdx or on the arguments cannot.
+func (s *scene) barrierFaults() []*model.Hazard {
+	blocks := s.partedBlocks()
+	if len(blocks) == 0 {
+		return nil
+	}
+	outcome := s.replay(s.run, interp.Options{Blocks: blocks, Steps: blockSteps, Races: true})
+	for _, d := range outcome.Divergences {
+		test := s.partingTest(d.Barrier)
+		isOwnData := test != nil && test.cond.Marks()&fromData != 0
+		// Threads that go past and merely end do not hang a barrier. That is
+		// worth a report only where their data decides it.
+		if d.MadeUp.Uninitialised || d.MadeUp.Absent || d.OtherBarrier == nil && d.Work == nil && !isOwnData {
+			continue
+		}
+		h := s.newHazard(d.MadeUp, &model.Witness{
+			Kind: model.DivergentBarrier, Thread: d.Waiter, Second: &d.Other, Sites: []ir.Span{d.Barrier.Span},
+		})
+		if h.Divergence = &d; test != nil {
+			h.Test = test.test
+		}
+		return []*model.Hazard{h}
+	}
+	for _, u := range outcome.Unwritten {
+		if len(s.kernel.madeUp(u.MadeUp)) > 0 {
+			continue
+		}
+		w := &model.Witness{Kind: model.UnwrittenSlot, Thread: u.Reader.Thread, Second: &u.Departed}
+		describeElement(w, u.Reader.Access, u.Index, u.Extents)
+		w.Sites = append(w.Sites, u.Barrier.Span)
+		h := s.newHazard(u.MadeUp, w)
+		h.Unwritten = &u
+		if test := s.partingTest(u.Barrier); test != nil {
+			h.Test = test.test
+		}
+		return []*model.Hazard{h}
+	}
+	return nil
+}
+
+// partedBlocks returns a block for each test before a barrier that some thread
+// may fail, if the test can differ within a block.
+func (s *scene) partedBlocks() []model.Dim3 {
+	const maxBlocks = 4
+	t := s.trace
+	var blocks []model.Dim3
+	asked := map[*path]bool{}
+	for _, w := range t.waits {
+		for p := w.path; p != nil && !asked[p] && len(blocks) < maxBlocks; p = p.parent {
+			asked[p] = true
+			if p.cond.Marks()&perThread == 0 {
+				continue
+			}
+			m, status := t.Solve(t.given(p.parent, solver.Not(p.cond))...)
+			if status == solver.Unsat {
+				continue
+			}
+			// The block of the last thread to pass is the one that may be parted.
+			for _, block := range []model.Dim3{t.edgeBlock(p, m), s.run.Grid.At(s.run.Grid.Count() - 1)} {
+				if !slices.Contains(blocks, block) {
+					blocks = append(blocks, block)
+				}
+			}
+		}
+	}
+	return blocks
+}
+
+// edgeBlock returns the block of a thread that fails p's test, preferably one
+// in which the first thread passes it.
+func (t *trace) edgeBlock(p *path, failing *solver.Model) model.Dim3 {
+	var block model.Dim3
+	if failing == nil {
+		return block
+	}
+	facts := t.given(p.parent, solver.Not(p.cond))
+	for axis, v := range t.blockIdx {
+		from, _ := failing.Value(v.Term())
+		block[axis] = -t.furthest(t.Neg(v.Term()), -from, facts)
+		facts = append(facts, t.Eq(v.Term(), solver.Const(block[axis])))
+		if failing, _ = t.Solve(facts...); failing == nil {
+			break
+		}
+	}
+	return block
+}
+
+// partingTest returns the innermost test before b that can differ in a block.
+func (s *scene) partingTest(b *ir.Barrier) *path {
+	for _, w := range s.trace.waits {
+		for p := w.path; p != nil && w.barrier == b; p = p.parent {
+			if p.cond.Marks()&perThread != 0 {
+				return p
+			}
+		}
+	}
+	return nil
+}

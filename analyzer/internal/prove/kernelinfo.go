@@ -1,0 +1,279 @@
+package prove
+
+import (
+	"slices"
+
+	"kcheck/analyzer/internal/solver"
+	"kcheck/internal/ir"
+	"kcheck/internal/model"
+)
+
+// kernelInfo is what every world needs to know about a kernel's text.
+type kernelInfo struct {
+	*ir.Kernel
+	free *model.Binding
+
+	vars []varInfo // by ID
+	// carried lists, for each compound statement, the variables that matter,
+	// that it may assign and that outlive one pass through its body.
+	carried map[ir.Stmt][]*ir.Var
+	// exits has the marks of the conditions on which each loop may end.
+	exits map[ir.Label]solver.Marks
+
+	written   map[*ir.Array]bool
+	writesAny bool // through an array that varies, or in code that is not modelled
+
+	threadAxes, blockAxes [3]bool // which coordinates it reads
+	barriers              []*ir.Barrier
+	usesWarps             bool
+	obstacle              string // why the first thing that is not modelled is not
+}
+
+type varInfo struct {
+	// matters means that the variable can reach an index or a branch.
+	matters bool
+	// marks covers all that it may ever depend on, through values or control.
+	marks solver.Marks
+	// scope ends the statement list that holds every use, if the first use is an
+	// assignment in that very list; else it is 0. Positions count statements.
+	first, last, scope int
+}
+
+// newKernelInfo surveys k. With everything, every variable matters.
+func newKernelInfo(k *ir.Kernel, everything bool) *kernelInfo {
+	info := &kernelInfo{
+		Kernel: k, free: freeBinding(k), vars: make([]varInfo, len(k.Vars)),
+		carried: map[ir.Stmt][]*ir.Var{}, exits: map[ir.Label]solver.Marks{}, written: map[*ir.Array]bool{},
+	}
+	ir.Walk(k.Body, info.survey)
+	for i := range info.vars {
+		info.vars[i].matters = everything
+	}
+	info.findWhatMatters()
+	for info.spreadMarks(k.Body, 0, nil) {
+	}
+	spans := map[ir.Stmt][2]int{}
+	info.number(k.Body, 0, spans)
+	for s, span := range spans {
+		info.carried[s] = info.outliving(s, span)
+	}
+	return info
+}
+
+// deciding returns the expressions of s that choose an element or a branch.
+func deciding(s ir.Stmt) []ir.Expr {
+	switch s := s.(type) {
+	case *ir.If:
+		return []ir.Expr{s.Cond}
+	case *ir.For:
+		return []ir.Expr{s.Start, s.Stop, s.Step}
+	}
+	access := ir.Accessed(s)
+	if access == nil {
+		return nil
+	}
+	exprs := []ir.Expr{access.Base}
+	for _, axis := range access.Axes {
+		exprs = append(exprs, axis.Index, axis.Extent, axis.Origin, axis.Step)
+	}
+	return exprs
+}
+
+// operands returns the other expressions that s reads.
+func operands(s ir.Stmt) []ir.Expr {
+	switch s := s.(type) {
+	case *ir.Assign:
+		return []ir.Expr{s.Value}
+	case *ir.Store:
+		return []ir.Expr{s.Value}
+	case *ir.Atomic:
+		return []ir.Expr{s.Value, s.Expected}
+	case *ir.Barrier:
+		return []ir.Expr{s.Mask, s.Predicate}
+	case *ir.Warp:
+		return []ir.Expr{s.Mask, s.Value, s.Lane}
+	}
+	return nil
+}
+
+func eachVar(exprs []ir.Expr, visit func(*ir.Var)) {
+	for _, e := range exprs {
+		ir.WalkExpr(e, func(e ir.Expr) {
+			if v, ok := e.(*ir.Var); ok {
+				visit(v)
+			}
+		})
+	}
+}
+
+func (k *kernelInfo) survey(s ir.Stmt) {
+	for _, e := range append(deciding(s), operands(s)...) {
+		ir.WalkExpr(e, func(e ir.Expr) {
+			switch e := e.(type) {
+			case ir.Special:
+				k.threadAxes[e.Axis] = k.threadAxes[e.Axis] || e.Register == ir.ThreadIdx || e.Register == ir.LaneID
+				k.blockAxes[e.Axis] = k.blockAxes[e.Axis] || e.Register == ir.BlockIdx
+			case *ir.Opaque:
+				k.noteObstacle(e.Reason)
+			}
+		})
+	}
+	switch s := s.(type) {
+	case *ir.Store, *ir.Atomic:
+		array := ir.Accessed(s).Array
+		k.written[array], k.writesAny = true, k.writesAny || array == nil
+	case *ir.Barrier:
+		k.barriers = append(k.barriers, s)
+	case *ir.Warp:
+		k.usesWarps = true
+	case *ir.Unsupported:
+		k.writesAny = true
+		k.noteObstacle(s.Reason)
+	}
+}
+
+func (k *kernelInfo) noteObstacle(reason string) {
+	if k.obstacle == "" {
+		k.obstacle = reason
+	}
+}
+
+func (k *kernelInfo) findWhatMatters() {
+	sources := make([][]ir.Expr, len(k.vars))
+	var roots []ir.Expr
+	ir.Walk(k.Body, func(s ir.Stmt) {
+		roots = append(roots, deciding(s)...)
+		if assign, ok := s.(*ir.Assign); ok {
+			sources[assign.Dst.ID] = append(sources[assign.Dst.ID], assign.Value)
+		}
+	})
+	for len(roots) > 0 {
+		batch := roots
+		roots = nil
+		eachVar(batch, func(v *ir.Var) {
+			if info := &k.vars[v.ID]; !info.matters {
+				info.matters = true
+				roots = append(roots, sources[v.ID]...)
+			}
+		})
+	}
+}
+
+func (k *kernelInfo) staticMarks(exprs ...ir.Expr) solver.Marks {
+	var marks solver.Marks
+	for _, e := range exprs {
+		ir.WalkExpr(e, func(e ir.Expr) {
+			switch e := e.(type) {
+			case *ir.Var:
+				marks |= k.vars[e.ID].marks
+			case *ir.Opaque:
+				marks |= opaque | perThread
+			case ir.Special:
+				marks |= registerMarks[e.Register]
+			}
+		})
+	}
+	return marks
+}
+
+var registerMarks = map[ir.Register]solver.Marks{ir.ThreadIdx: perThread, ir.LaneID: perThread, ir.BlockIdx: perBlock}
+
+// spreadMarks makes one pass, and reports whether any marks grew. Control has
+// the marks of the tests since the innermost of the enclosing loops began.
+func (k *kernelInfo) spreadMarks(body []ir.Stmt, control solver.Marks, loops []ir.Label) bool {
+	grew := false
+	grow := func(marks *solver.Marks, more solver.Marks) {
+		grew = grew || more&^*marks != 0
+		*marks |= more
+	}
+	leave := func(from int) {
+		for _, label := range loops[max(from, 0):] {
+			marks := k.exits[label]
+			grow(&marks, control)
+			k.exits[label] = marks
+		}
+	}
+	for _, s := range body {
+		marks := control | k.staticMarks(deciding(s)...) | k.staticMarks(operands(s)...)
+		switch s := s.(type) {
+		case *ir.Load, *ir.Atomic, *ir.Warp, *ir.Barrier:
+			marks |= fromData
+		case *ir.If:
+			grew = k.spreadMarks(s.Then, marks, loops) || grew
+			grew = k.spreadMarks(s.Else, marks, loops) || grew
+		case *ir.Block:
+			grew = k.spreadMarks(s.Body, control, loops) || grew
+		case *ir.For:
+			grew = k.spreadMarks(s.Body, 0, append(loops, s.Label)) || grew
+		case *ir.Loop:
+			grew = k.spreadMarks(s.Body, 0, append(loops, s.Label)) || grew
+		case *ir.Break:
+			if from := slices.Index(loops, s.Label); from >= 0 {
+				leave(from)
+			}
+		case *ir.Exit:
+			leave(0)
+		}
+		if v := ir.Assigned(s); v != nil {
+			grow(&k.vars[v.ID].marks, marks)
+		}
+	}
+	return grew
+}
+
+// number records where each variable and compound statement lies, counting
+// from after position at, and returns the last position used.
+func (k *kernelInfo) number(body []ir.Stmt, at int, spans map[ir.Stmt][2]int) int {
+	var opened []*varInfo
+	for _, s := range body {
+		at++
+		start := at
+		use := func(v *ir.Var) {
+			info := &k.vars[v.ID]
+			if info.first == 0 {
+				info.first = start
+			}
+			info.last = start
+		}
+		eachVar(append(deciding(s), operands(s)...), use)
+		if v := ir.Assigned(s); v != nil {
+			if k.vars[v.ID].first == 0 {
+				opened = append(opened, &k.vars[v.ID])
+			}
+			use(v)
+		}
+		switch s := s.(type) {
+		case *ir.If:
+			at = k.number(s.Else, k.number(s.Then, at, spans), spans)
+		case *ir.Block:
+			at = k.number(s.Body, at, spans)
+		case *ir.For:
+			at = k.number(s.Body, at, spans)
+		case *ir.Loop:
+			at = k.number(s.Body, at, spans)
+		default:
+			continue
+		}
+		spans[s] = [2]int{start, at}
+	}
+	for _, info := range opened {
+		info.scope = at
+	}
+	return at
+}
+
+func (k *kernelInfo) outliving(s ir.Stmt, span [2]int) []*ir.Var {
+	var vars []*ir.Var
+	ir.Walk([]ir.Stmt{s}, func(inner ir.Stmt) {
+		v := ir.Assigned(inner)
+		if _, isCounter := inner.(*ir.For); v == nil || isCounter {
+			return
+		}
+		info := k.vars[v.ID]
+		isLocal := info.first > span[0] && info.last <= info.scope && info.scope <= span[1]
+		if info.matters && !isLocal && !slices.Contains(vars, v) {
+			vars = append(vars, v)
+		}
+	})
+	return vars
+}

@@ -1,0 +1,227 @@
+package prove
+
+import (
+	"slices"
+
+	"kcheck/analyzer/internal/solver"
+	"kcheck/internal/ir"
+	"kcheck/internal/model"
+)
+
+// faultInLaunch decides whether a launch that could not be shown safe is at
+// fault. Own is what the kernel's text says about the same claim.
+func (p *prover) faultInLaunch(o obligation, own *assessment) *fault {
+	var f *fault
+	switch marks := o.marksOfAll(o.inputsOf()); {
+	case marks&symbolic == 0:
+		f = p.faultInFixedLaunch(o)
+	case marks&opaque == 0 && !o.restsOnData() && !o.hangsOnUnknownFlag():
+		f = p.faultInOpenLaunch(o, own)
+	}
+	if f == nil {
+		return nil
+	}
+	f.severity = model.Error
+	if len(f.witness.Chosen) > 0 || f.seen.MadeUp.Any() {
+		f.severity = model.Warning
+	}
+	f.blameLaunch(own)
+	return f
+}
+
+func (p *prover) faultInFixedLaunch(o obligation) *fault {
+	if !o.restsOnData() {
+		// Contents may decide whether the access happens, but not where.
+		if f := p.findFault(o, true); f != nil {
+			if f.dependsOnOccupancy() {
+				f.witness.Chosen = append(f.witness.Chosen, "the block size that forall leaves to the driver")
+			}
+			return f
+		}
+	} else if !o.hasKnownContents() && o.Marks(o.excess())&(fromData|contents) != 0 {
+		return nil
+	}
+	if o.isFixed() {
+		return p.probe(o)
+	}
+	return nil
+}
+
+func (w *world) hasKnownContents() bool {
+	return slices.ContainsFunc(w.kernel.Arrays, func(a *ir.Array) bool {
+		return a.Data != nil || w.arrays[a] != nil && w.arrays[a].Contents != nil
+	})
+}
+
+// dependsOnOccupancy reports whether the smallest block that the driver could
+// pick avoids the fault.
+func (o obligation) dependsOnOccupancy() bool {
+	vars := o.varsOf(occupancy, o.inputsOf()...)
+	return len(vars) > 0 && o.holdsGiven(o.Eq(vars[0].Term(), solver.Const(warpSize)))
+}
+
+// hangsOnUnknownFlag reports whether getting to the access takes a test on the
+// arguments alone that the launch leaves open, such as `if use_weights:`.
+func (o obligation) hangsOnUnknownFlag() bool {
+	return slices.ContainsFunc(o.literals(), func(l pathLiteral) bool {
+		marks := o.Marks(l.Term)
+		return marks&symbolic != 0 && marks&varying == 0 && len(without(o.Vars(l.Term), o.Vars(o.extent()))) > 0
+	})
+}
+
+// faultInOpenLaunch reports only what the host code itself settles: a grid
+// that is rounded up past an unguarded array, or sizes that are tied together
+// so that the contract fails.
+func (p *prover) faultInOpenLaunch(o obligation, own *assessment) *fault {
+	if o.side != pastEnd || o.marksOfAll(append(o.launchTerms(o.index()), o.excess()))&hidden != 0 {
+		return nil
+	}
+	if own.isUnguarded() {
+		if ties, ok := o.roundsUp(); ok {
+			return p.findFault(o, true, ties...)
+		}
+	}
+	if o.assess().isTiedToFail() {
+		return p.findFault(o, true)
+	}
+	return nil
+}
+
+// roundsUp reports whether the grid is the array's extent rounded up to whole
+// blocks. Where the two come from unrelated unknowns, it returns the facts that
+// make those equal.
+func (o obligation) roundsUp() (ties []*solver.Formula, ok bool) {
+	axis := o.positionAxis(o.index())
+	if axis < 0 {
+		return nil, false
+	}
+	blockVars := o.Vars(o.block[axis])
+	sized := without(o.varsOf(input, o.grid[axis]), blockVars)
+	own := o.varsOf(input, o.extents[o.access.Array]...)
+	if len(sized) == 0 || o.isOpen(o.grid[axis]) {
+		return nil, false
+	}
+	if len(without(sized, own)) == 0 {
+		return nil, overlap(sized, o.Vars(o.extent()))
+	}
+	if len(sized) > 1 || !o.isOpen(o.extent()) || holdsRandomStates(o.access) {
+		return nil, false
+	}
+	ties = []*solver.Formula{o.Eq(sized[0].Term(), o.extent())}
+	// The index must be the position, or a neighbour's, and the grid must be
+	// within two blocks of the size.
+	threads := o.Mul(o.grid[axis], o.block[axis])
+	isFar := o.Lt(o.Add(o.extent(), o.Add(o.block[axis], o.block[axis])), threads)
+	return ties, o.visit.isPosition(o.trace, o.axis) && o.Refutes(isFar, append(ties, o.facts...)...)
+}
+
+func (v *visit) isPosition(t *trace, axis int) bool { return t.gridAxes(v)[axis] >= 0 }
+
+// isTiedToFail reports whether every limit on the index is in terms of the
+// sizes that make up the extent, and fails however large those are.
+func (a *assessment) isTiedToFail() bool {
+	own := slices.Concat(a.varsOf(symbolic, a.extent()), a.Vars(a.block[:]...))
+	var guarded, byLaunch []limit
+	for _, l := range a.limits {
+		switch {
+		case l.doubts > 0 || l.usesRange:
+		case l.usesGrid:
+			byLaunch = append(byLaunch, l)
+		default:
+			guarded = append(guarded, l)
+		}
+	}
+	if len(guarded) == 0 {
+		guarded = byLaunch
+	}
+	for _, l := range guarded {
+		vars := a.Vars(l.excess)
+		sizes := without(vars, a.Vars(a.block[:]...))
+		switch {
+		case l.cond == solver.True, len(without(vars, own)) > 0:
+			return false
+		case len(sizes) == 0 && len(vars) > 0: // only a contract on the block
+			return false
+		case len(sizes) == 1:
+			const vast = 1 << 20
+			if a.Refutes(solver.Not(l.cond), append(slices.Clip(a.facts), a.Le(solver.Const(vast), sizes[0].Term()))...) {
+				return false
+			}
+		case a.isSensible(l.cond):
+			return false
+		}
+	}
+	return len(guarded) > 0
+}
+
+// blameLaunch gives the cause of a fault that a launch shows.
+func (f *fault) blameLaunch(own *assessment) {
+	here := f.assess()
+	f.broken = own.texts(own.conditions)
+	f.guard = own.flaw()
+	if f.guard == nil && f.side == pastEnd {
+		f.guard = own.wrongAxis()
+	}
+	if f.guard == nil && f.side == pastEnd {
+		// The guard may be against a count that this launch makes the extent.
+		if f.guard = here.looseGuard(); f.guard == nil {
+			f.guard = here.wrongAxis()
+		}
+	}
+	if f.guard == nil {
+		f.guard = own.nearestGuard()
+	}
+	f.cause = f.classify(model.ArgumentTooSmall)
+	switch {
+	case f.cause != model.ArgumentTooSmall:
+	case f.Marks(own.index())&fromData != 0 || f.Marks(f.index())&fromData != 0:
+		f.cause = model.BadIndexValue
+	case own.isUnguarded() && !f.isOddOneOut():
+		f.cause, f.guard = model.Unguarded, nil
+	}
+}
+
+// isOddOneOut reports whether the launch fits another array that is indexed in
+// the same unguarded way, so that the fault is in this one's size.
+func (f *fault) isOddOneOut() bool {
+	return slices.ContainsFunc(f.visits, func(v *visit) bool {
+		axis := slices.IndexFunc(v.index, f.index().Equal)
+		if axis < 0 || v.access.Array == f.access.Array || v.access.Axes[axis].Extent == nil {
+			return false
+		}
+		grid := f.gridAxes(v)[axis]
+		return grid >= 0 && f.Refutes(solver.Not(f.Eq(v.extent[axis], f.Mul(f.grid[grid], f.block[grid]))), f.facts...)
+	})
+}
+
+// classify returns the first cause that fits, or the fallback.
+func (f *fault) classify(fallback model.Cause) model.Cause {
+	flaw := model.OtherLimit
+	if f.guard != nil {
+		flaw = f.guard.Flaw
+	}
+	switch {
+	case f.side == negative || f.side == beforeStart && !f.countsFromEnd():
+		return model.NegativeIndex
+	case f.access.Space != ir.Global:
+		return model.FixedArrayOverrun
+	case flaw == model.OtherAxis || flaw == model.WholeSize:
+		return model.WrongAxis
+	case flaw != model.OtherLimit:
+		return model.LooseGuard
+	}
+	return fallback
+}
+
+// isReadable reports whether the launch says where its grid comes from.
+func (t *trace) isReadable(axis int) bool {
+	grid := t.grid[axis]
+	return t.Marks(grid)&hidden == 0 && !t.isOpen(grid)
+}
+
+// holdsRandomStates reports whether access is the one inside a xoroshiro128p
+// call. Such arrays are sized by the launch, and not the launch by them.
+func holdsRandomStates(access *ir.Access) bool {
+	const stateBytes = 16
+	return access.Array != nil && access.Array.ItemSize == stateBytes && access.Elem == ir.U64
+}

@@ -1,0 +1,101 @@
+package prove
+
+import (
+	"slices"
+
+	"kcheck/analyzer/internal/solver"
+	"kcheck/internal/ir"
+)
+
+// A path lists, latest first, the conditions under which a point is reached.
+// Paths share their tails. The nil path always holds.
+type path struct {
+	cond *solver.Formula
+	// test is the source of cond. It is zero where branches were joined.
+	test   ir.Span
+	parent *path
+	depth  int
+	marks  solver.Marks // of all the conditions
+}
+
+func (p *path) and(cond *solver.Formula, test ir.Span) *path {
+	if cond == solver.True {
+		return p
+	}
+	return &path{cond, test, p, p.length() + 1, p.allMarks() | cond.Marks()}
+}
+
+func (p *path) length() int {
+	if p == nil {
+		return 0
+	}
+	return p.depth
+}
+
+func (p *path) allMarks() solver.Marks {
+	if p == nil {
+		return 0
+	}
+	return p.marks
+}
+
+// since returns the conditions that p adds to its ancestor, earliest first.
+func (p *path) since(ancestor *path) []*solver.Formula {
+	var conds []*solver.Formula
+	for ; p != ancestor && p != nil; p = p.parent {
+		conds = append(conds, p.cond)
+	}
+	slices.Reverse(conds)
+	return conds
+}
+
+func commonAncestor(a, b *path) *path {
+	for a != b {
+		if a.length() < b.length() {
+			a, b = b, a
+		}
+		a = a.parent
+	}
+	return a
+}
+
+// A state is all that is known at a point. The nil state is unreachable.
+type state struct {
+	path *path
+	vars []value // by slot; unset ones are zero
+}
+
+func (st *state) fork(cond *solver.Formula, test ir.Span) *state {
+	if st == nil || cond == solver.False {
+		return nil
+	}
+	return &state{st.path.and(cond, test), slices.Clone(st.vars)}
+}
+
+// join merges two states that may differ in the given variables. They came
+// apart at a test, so at most one of their paths holds.
+func (e *explorer) join(a, b *state, differing []*ir.Var) *state {
+	if a == nil {
+		return b
+	}
+	if b == nil {
+		return a
+	}
+	common := commonAncestor(a.path, b.path)
+	first, second := a.path.since(common), b.path.since(common)
+	inFirst := solver.And(first...)
+	either := solver.Or(inFirst, solver.And(second...))
+	if len(first) > 0 && len(second) > 0 && first[0] == solver.Not(second[0]) {
+		inFirst = first[0]
+		either = chooseTruth(inFirst, solver.And(first[1:]...), solver.And(second[1:]...))
+		if len(first) == 1 && len(second) == 1 {
+			either = solver.True
+		}
+	}
+	inFirst = e.bounded(inFirst)
+	for _, v := range differing {
+		e.set(a, v, e.choose(inFirst, e.get(a, v), e.get(b, v)))
+	}
+	a.path = common.and(e.bounded(either), ir.Span{})
+	return a
+}

@@ -1,0 +1,157 @@
+package prove
+
+import (
+	"math"
+
+	"kcheck/analyzer/internal/solver"
+	"kcheck/internal/ir"
+)
+
+// A value is what an expression holds: one of an integer, a truth and a float.
+// A uint64 is held as the int64 with the same bits.
+type value struct {
+	set   bool
+	term  solver.Term
+	truth *solver.Formula
+	float *float
+}
+
+func integer(t solver.Term) value     { return value{set: true, term: t} }
+func boolean(f *solver.Formula) value { return value{set: true, truth: f} }
+func floating(f *float) value         { return value{set: true, float: f} }
+
+func (v value) isUnset() bool { return !v.set }
+
+func (v value) same(u value) bool {
+	return v.truth == u.truth && v.float == u.float && v.term.Equal(u.term)
+}
+
+func (w *world) marksOf(v value) solver.Marks {
+	switch {
+	case v.truth != nil:
+		return v.truth.Marks()
+	case v.float != nil:
+		return v.float.marks
+	}
+	return w.Marks(v.term)
+}
+
+// typeRange returns the values of an integer type, as the prover holds them.
+func typeRange(t ir.Type) (lo, hi int64) {
+	switch {
+	case t == ir.Bool:
+		return 0, 1
+	case t.Size() == 8 || t.IsFloat():
+		return solver.MinusInf, solver.Inf
+	case t.IsUnsigned():
+		return 0, 1<<(8*t.Size()) - 1
+	}
+	return -1 << (8*t.Size() - 1), 1<<(8*t.Size()-1) - 1
+}
+
+// typed makes a value of type t from an integer: itself, its truth or a float
+// of which it is the floor.
+func (w *world) typed(t ir.Type, term solver.Term, marks solver.Marks) value {
+	switch {
+	case t == ir.Bool:
+		return boolean(w.Lt(solver.Term{}, term))
+	case t.IsFloat():
+		return floating(&float{marks: marks, parts: w.newParts(term, marks)})
+	}
+	return integer(term)
+}
+
+// unknown returns a value of which only the type and the marks are known.
+func (w *world) unknown(t ir.Type, marks solver.Marks) value {
+	if t.IsFloat() {
+		return floating(&float{marks: marks})
+	}
+	lo, hi := typeRange(t)
+	return w.typed(t, w.NewVar(lo, hi, marks).Term(), marks)
+}
+
+// derived returns an unknown value that was computed from others.
+func (w *world) derived(t ir.Type, from ...value) value {
+	var marks solver.Marks
+	for _, v := range from {
+		marks |= w.marksOf(v)
+	}
+	if marks&fromData == 0 {
+		marks |= opaque
+	}
+	return w.unknown(t, marks)
+}
+
+// largeConstant is as far as constants are followed, to leave room for sums.
+const largeConstant = 1 << 62
+
+func (w *world) constant(c ir.Const) value {
+	switch {
+	case c.T == ir.Bool && c.IsTrue():
+		return boolean(solver.True)
+	case c.T == ir.Bool:
+		return boolean(solver.False)
+	case c.T.IsFloat():
+		return floating(w.constantFloat(c.Float()))
+	case c.Int() > largeConstant:
+		return integer(w.NewVar(largeConstant, solver.Inf, opaque).Term())
+	case c.Int() < -largeConstant:
+		return integer(w.NewVar(solver.MinusInf, -largeConstant, opaque).Term())
+	}
+	return integer(solver.Const(c.Int()))
+}
+
+// asConstant is the inverse of constant.
+func (v value) asConstant(t ir.Type) (ir.Const, bool) {
+	switch {
+	case v.truth != nil:
+		return ir.Truth(v.truth == solver.True), v.truth == solver.True || v.truth == solver.False
+	case v.float != nil:
+		return ir.Const{T: t, Bits: math.Float64bits(v.float.value)}, v.float.isConstant
+	}
+	k, ok := v.term.Constant()
+	return ir.IntOf(t, k), ok
+}
+
+// maxFormula bounds the conditions that are kept, since a chain of tests can
+// double a formula at each link.
+const maxFormula = 160
+
+func (w *world) bounded(f *solver.Formula) *solver.Formula {
+	if f.Size() > maxFormula {
+		return w.unknown(ir.Bool, f.Marks()|opaque).truth
+	}
+	return f
+}
+
+// choose returns a if cond holds, and b otherwise.
+func (w *world) choose(cond *solver.Formula, a, b value) value {
+	switch {
+	case cond == solver.True || a.same(b):
+		return a
+	case cond == solver.False:
+		return b
+	case a.truth != nil:
+		return boolean(w.bounded(chooseTruth(cond, a.truth, b.truth)))
+	case a.float != nil:
+		return floating(w.chooseFloat(cond, a.float, b.float))
+	}
+	return integer(w.Choose(cond, a.term, b.term))
+}
+
+// chooseTruth keeps `x and y` and `x or y`, which lower to branches when y
+// loads, in the form that the user wrote.
+func chooseTruth(cond, a, b *solver.Formula) *solver.Formula {
+	switch not := solver.Not(cond); {
+	case b == solver.False || b == cond:
+		return solver.And(cond, a)
+	case a == solver.True || a == cond:
+		return solver.Or(cond, b)
+	case a == solver.False || a == not:
+		return solver.And(not, b)
+	case b == solver.True || b == not:
+		return solver.Or(not, a)
+	default:
+		return solver.Or(solver.And(cond, a), solver.And(not, b))
+	}
+}

@@ -1,0 +1,222 @@
+package prove
+
+import (
+	"context"
+	"slices"
+
+	"kcheck/analyzer/internal/solver"
+	"kcheck/internal/interp"
+	"kcheck/internal/ir"
+	"kcheck/internal/ir/flat"
+	"kcheck/internal/model"
+)
+
+// A fault is a claim that the interpreter has broken.
+type fault struct {
+	obligation
+	example *example
+	seen    model.Fault
+	witness *model.Witness
+
+	severity model.Severity
+	cause    model.Cause
+	guard    *model.Guard
+	broken   []string
+	unused   bool
+}
+
+// Budgets of interpreter steps: for one thread, and for a few blocks.
+const (
+	threadSteps = 200_000
+	blockSteps  = 600_000
+)
+
+// replay runs part of a launch. It returns an empty outcome for a launch that
+// no device would accept.
+func (p *prover) replay(run *model.Run, options interp.Options) *model.Outcome {
+	if p.program == nil {
+		var sites []ir.Span
+		for _, access := range p.accesses {
+			sites = append(sites, access.Span)
+		}
+		p.program = interp.Compile(p.kernel.Kernel, flat.Options{Wraps: sites, Trace: true, Iterations: len(p.kernel.barriers) > 0})
+	}
+	p.replays++
+	outcome, err := p.program.Run(context.Background(), run, options)
+	if err != nil {
+		return &model.Outcome{}
+	}
+	return outcome
+}
+
+// breaks reports whether f is a failure of c.
+func (c claim) breaks(f model.Fault) bool {
+	if f.Access != c.access || f.Axis != c.axis {
+		return false
+	}
+	if c.side == pastEnd {
+		return f.Index[c.axis] >= 0
+	}
+	return f.Index[c.axis] < 0 && (c.side == negative || f.Kind == model.OutOfRange)
+}
+
+// findFault looks for a thread that fails o and meets the needs, and runs it.
+// With chooseContents, the fault may rest on what the arrays hold.
+func (p *prover) findFault(o obligation, chooseContents bool, needs ...*solver.Formula) *fault {
+	needs = slices.Concat(o.given(o.visit.path, o.failure()), o.plausible(), needs)
+	for _, v := range o.varsOf(input, o.extent()) {
+		if !v.Term().Equal(o.sharedBytes) {
+			needs = append(needs, o.Le(solver.Const(leastSize), v.Term()))
+		}
+	}
+	e := o.settle(o.solveWishing(needs, p.wishes(o)))
+	if e == nil {
+		return nil
+	}
+	inputs := o.inputsOf()
+	attempts := fillings[:1]
+	if chooseContents && o.marksOfAll(inputs)&(fromData|contents) != 0 {
+		attempts = fillings
+	}
+	for _, filling := range attempts {
+		run := e.filled(filling)
+		e.plant(run, inputs)
+		outcome := p.replay(run, interp.Options{Threads: []model.Thread{e.thread}, Steps: threadSteps})
+		i := slices.IndexFunc(outcome.Faults, o.breaks)
+		if i < 0 {
+			continue
+		}
+		if seen := outcome.Faults[i]; chooseContents || len(p.kernel.madeUp(seen.MadeUp)) == 0 {
+			return newFault(o, e, run, seen)
+		}
+	}
+	return nil
+}
+
+// wishes describes the plainest witness: an ordinary launch, in which the rest
+// of the contract holds, and the first index that is wrong.
+func (p *prover) wishes(o obligation) []*solver.Formula {
+	wishes := o.blockWishes(typicalBlocks[p.kernel.threadRank()])
+	wishes = append(wishes, o.sizeWishes(typicalSize)...)
+	if o.trace == p.free {
+		wishes = append(wishes, p.conditions...)
+	}
+	for axis, index := range o.visit.index {
+		if axis != o.axis && o.access.Axes[axis].Extent != nil {
+			wishes = append(wishes, solver.And(o.Le(solver.Term{}, index), o.Lt(index, o.visit.extent[axis])))
+		}
+	}
+	// The loop model is exact in the first iteration.
+	for _, v := range o.Vars(o.inputsOf()...) {
+		if loop := o.counters[v]; loop != nil && (v != loop.counter || loop.contingent) {
+			wishes = append(wishes, o.Le(loop.counter.Term(), solver.Term{}))
+		}
+	}
+	return append(wishes, o.Le(o.excess(), solver.Term{}))
+}
+
+func newFault(o obligation, e *example, run *model.Run, seen model.Fault) *fault {
+	w := &model.Witness{
+		Kind: seen.Kind, Run: run, Thread: seen.Thread,
+		Chosen: append(e.chosenIn(o.inputsOf()), o.kernel.madeUp(seen.MadeUp)...),
+	}
+	describeElement(w, o.access, seen.Index, seen.Extents)
+	return &fault{obligation: o, example: e, seen: seen, witness: w}
+}
+
+// describeElement fills in the element of w, without the axes that the user
+// cannot see.
+func describeElement(w *model.Witness, access *ir.Access, index, extents []int64) {
+	w.Root, w.Array = access.Array, access.Name
+	w.Sites = []ir.Span{access.Span}
+	for axis, source := range access.Axes {
+		if source.Extent == nil {
+			continue
+		}
+		if len(w.Index) == 0 && source.View != "" {
+			w.Array = source.View
+		}
+		w.Index, w.Shape = append(w.Index, index[axis]), append(w.Shape, extents[axis])
+	}
+}
+
+// probe runs the first and last blocks of a fixed launch, where the solver has
+// neither a proof nor a witness, and returns a fault that needs no made-up value.
+func (p *prover) probe(o obligation) *fault {
+	t := o.trace
+	if t.probed == nil {
+		t.probed = &probing{outcome: &model.Outcome{}}
+		if e := t.settle(t.solveWishing(slices.Concat(t.facts, t.plausible()), nil)); e != nil {
+			t.probed.example = e
+			t.probed.outcome = p.replay(e.run, interp.Options{Blocks: boundaryBlocks(e.run), Steps: blockSteps})
+		}
+	}
+	for _, seen := range t.probed.outcome.Faults {
+		if o.breaks(seen) && !seen.MadeUp.Any() {
+			e := *t.probed.example
+			e.thread = seen.Thread
+			return newFault(o, &e, e.run, seen)
+		}
+	}
+	return nil
+}
+
+// A probing is the run that probe made, kept for the launch's other claims.
+type probing struct {
+	example *example
+	outcome *model.Outcome
+}
+
+// boundaryBlocks returns every block of a small launch, else the last and first.
+func boundaryBlocks(run *model.Run) []model.Dim3 {
+	const smallLaunch = 2048 // threads
+	count := run.Grid.Count()
+	if count > 2 && count > smallLaunch/max(run.Block.Count(), 1) {
+		return []model.Dim3{run.Grid.At(count - 1), {}}
+	}
+	var blocks []model.Dim3
+	for n := range count {
+		blocks = append(blocks, run.Grid.At(n))
+	}
+	return blocks
+}
+
+// furthest returns the greatest value of term that the facts allow, given that
+// they allow from.
+func (w *world) furthest(term solver.Term, from int64, facts []*solver.Formula) int64 {
+	const horizon = 1 << 40
+	reaches := func(goal int64) bool {
+		m, status := w.Solve(append(slices.Clip(facts), w.Le(solver.Const(goal), term))...)
+		if status == solver.Sat {
+			from, _ = m.Value(term)
+		}
+		return status == solver.Sat
+	}
+	stride := int64(1)
+	for from < horizon && from > -horizon && reaches(from+stride) {
+		stride *= 4
+	}
+	for beyond := from + stride; from < horizon && from > -horizon && from+1 < beyond; {
+		if middle := from + (beyond-from)/2; !reaches(middle) {
+			beyond = middle
+		}
+	}
+	return from
+}
+
+// reach returns the furthest wrong value that the index takes in the
+// witness's launch, or the witness's own where the trace is only approximate.
+func (f *fault) reach() int64 {
+	index := f.seen.Index[f.axis]
+	isApproximate := slices.ContainsFunc(f.Vars(f.inputsOf()...), func(v solver.Var) bool {
+		return f.counters[v] != nil && f.counters[v].counter != v
+	})
+	if isApproximate || f.restsOnData() {
+		return index
+	}
+	facts := f.given(f.visit.path, f.example.pins()...)
+	if index < 0 {
+		return -f.furthest(f.Neg(f.index()), -index, facts)
+	}
+	return f.furthest(f.index(), index, facts)
+}
