@@ -16,7 +16,6 @@ import (
 	"kcheck/internal/interp"
 	"kcheck/internal/interp/kerneltest"
 	"kcheck/internal/ir"
-	"kcheck/internal/ir/flat"
 	"kcheck/internal/model"
 	"kcheck/verify/internal/driver"
 	"kcheck/verify/internal/gpu"
@@ -49,21 +48,21 @@ func samples(generated int) []*sample {
 	for seed := range generated {
 		run := kerneltest.Generate(uint64(seed))
 		run.Kernel.Name = fmt.Sprint("generated/", seed)
-		all = append(all, &sample{Run: run})
+		all = append(all, &sample{generated: run})
 	}
 	return all
 }
 
 func TestSimulatorMatchesCPU(t *testing.T) {
 	for _, s := range samples(100) {
-		t.Run(s.Kernel.Name, func(t *testing.T) { s.check(t, ptxsim.New()) })
+		t.Run(s.name(), func(t *testing.T) { s.check(t, ptxsim.New()) })
 	}
 }
 
 func TestGPUMatchesCPU(t *testing.T) {
 	context := openGPU(t)
 	for _, s := range append(samples(200), volumeCopy(100)) {
-		t.Run(s.Kernel.Name, func(t *testing.T) { s.check(t, context) })
+		t.Run(s.name(), func(t *testing.T) { s.check(t, context) })
 	}
 }
 
@@ -71,13 +70,13 @@ func TestGPUMatchesCPU(t *testing.T) {
 func TestAssembles(t *testing.T) {
 	needAssembler(t)
 	for _, s := range samples(10) {
-		t.Run(s.Kernel.Name, func(t *testing.T) {
+		t.Run(s.name(), func(t *testing.T) {
 			t.Parallel()
-			program := flat.Compile(s.Kernel, s.options)
-			job := must(gpu.Prepare(program, s.Run, gpu.Options{}))
+			program := s.program()
+			job := must(gpu.Prepare(program, s.run(), gpu.Options{}))
 			assemble(t, "sm_120", job.Screen)
-			job, err := gpu.Prepare(program, s.Run, gpu.Options{Capability: 50})
-			if strings.HasPrefix(s.Kernel.Name, "warp/") { // which match values
+			job, err := gpu.Prepare(program, s.run(), gpu.Options{Capability: 50})
+			if strings.HasPrefix(s.name(), "warp/") { // which match values
 				if err == nil || !strings.Contains(err.Error(), "compute capability 7.0") {
 					t.Errorf("for an old GPU: %v", err)
 				}
@@ -121,16 +120,16 @@ func sent[T any](value *T) *T {
 func (s *sample) check(t *testing.T, context driver.Context) {
 	executor, device := gpu.NewExecutor(context), context.Device()
 	defer executor.Close()
-	program := flat.Compile(s.Kernel, s.options)
-	job := sent(must(gpu.Prepare(program, s.Run, gpu.Options{KeepBuffers: true, Capability: 10*device.Major + device.Minor})))
+	program := s.program()
+	job := sent(must(gpu.Prepare(program, s.run(), gpu.Options{KeepBuffers: true, Capability: 10*device.Major + device.Minor})))
 	for _, job.Screen = range []string{job.Screen, ""} {
 		result, err := executor.Execute(job)
 		if err != nil {
 			t.Fatal(err)
 		}
-		got := sent(result).Outcome(program, s.Run)
+		got := sent(result).Outcome(program, s.run())
 		if s.expect == nil {
-			s.compare(t, got, must(interp.Compile(s.Kernel, s.options).Run(t.Context(), s.Run, interp.Options{KeepBuffers: true})))
+			s.compare(t, got, must(interp.Compile(s.run().Kernel, s.options).Run(t.Context(), s.run(), interp.Options{KeepBuffers: true})))
 		} else if !s.expect(got) {
 			t.Errorf("unexpected: timeout %v, unsupported %v, faults %+v", got.Timeout, got.Unsupported, got.Faults)
 		}
@@ -145,9 +144,9 @@ func (s *sample) compare(t *testing.T, got, want *model.Outcome) {
 	if want.Timeout != nil && got.Timeout != nil {
 		return // after which a GPU starts no more blocks
 	}
-	for i, param := range s.Kernel.Params {
-		if buffer := s.Args[i].Buffer; param.Array != nil {
-			s.compareBuffer(t, param.Name, s.Buffers[buffer].Elem, got.Buffers[buffer], want.Buffers[buffer])
+	for i, param := range s.run().Kernel.Params {
+		if buffer := s.run().Args[i].Buffer; param.Array != nil {
+			s.compareBuffer(t, param.Name, s.run().Buffers[buffer].Elem, got.Buffers[buffer], want.Buffers[buffer])
 		}
 	}
 	got.Buffers, want.Buffers = nil, nil

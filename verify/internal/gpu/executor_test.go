@@ -15,8 +15,8 @@ import (
 )
 
 func (s *sample) execute(executor *gpu.Executor) (*model.Outcome, error) {
-	program := flat.Compile(s.Kernel, s.options)
-	job, err := gpu.Prepare(program, s.Run, gpu.Options{})
+	program := s.program()
+	job, err := gpu.Prepare(program, s.run(), gpu.Options{})
 	if err != nil {
 		return nil, err
 	}
@@ -24,12 +24,13 @@ func (s *sample) execute(executor *gpu.Executor) (*model.Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	return result.Outcome(program, s.Run), nil
+	return result.Outcome(program, s.run()), nil
 }
 
 func storeAt(index int64) *sample {
 	s := newSample("store", 1, 1)
-	return s.add(&ir.Store{Access: s.at(s.array("a", ir.I64, model.Contents{}, 1000), s.scalar(ir.Int(index))), Value: gridX})
+	s.Store(s.At(s.Array("a", ir.I64, zeros, 1000), s.scalar(ir.Int(index))), gridX)
+	return s
 }
 
 func TestModulesAreSharedAndMemoryIsFreed(t *testing.T) {
@@ -47,7 +48,7 @@ func TestExecutorOutlivesItsCache(t *testing.T) {
 	executor := gpu.NewExecutor(ptxsim.New())
 	for threads := range int64(200) {
 		s := storeAt(0)
-		s.Block[0] = threads%70 + 1
+		s.run().Block[0] = threads%70 + 1
 		if _, err := s.execute(executor); err != nil {
 			t.Fatal(err)
 		}
@@ -56,15 +57,15 @@ func TestExecutorOutlivesItsCache(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for want, change := range map[string]func(*sample){
-		"below 1":            func(s *sample) { s.Grid[1] = 0 },
-		"block is too large": func(s *sample) { s.Block = model.Dim3{32, 32, 2} },
-		"grid is too large":  func(s *sample) { s.Grid[2] = 1 << 16 },
-		"too many threads":   func(s *sample) { s.Block = model.Dim3{1 << 32, 1 << 32, 1} },
-		"-1 bytes of shared": func(s *sample) { s.SharedBytes = -1 },
-		"more local memory":  func(s *sample) { s.declare(ir.Local, "huge", ir.I8, 1<<40, 1<<40) },
-		"a block may have":   func(s *sample) { s.declare(ir.Shared, "large", ir.I8, 1<<17) },
-		"1024 MiB are free":  func(s *sample) { s.Buffers[0].Size = 1 << 46 },
-		"too many arguments": func(s *sample) { s.Buffers = append(s.Buffers, make([]*model.Buffer, 600)...) },
+		"below 1":            func(s *sample) { s.run().Grid[1] = 0 },
+		"block is too large": func(s *sample) { s.run().Block = model.Dim3{32, 32, 2} },
+		"grid is too large":  func(s *sample) { s.run().Grid[2] = 1 << 16 },
+		"too many threads":   func(s *sample) { s.run().Block = model.Dim3{1 << 32, 1 << 32, 1} },
+		"-1 bytes of shared": func(s *sample) { s.run().SharedBytes = -1 },
+		"more local memory":  func(s *sample) { s.Declare("huge", ir.Local, ir.I8, 1<<40, 1<<40) },
+		"a block may have":   func(s *sample) { s.Declare("large", ir.Shared, ir.I8, 1<<17) },
+		"1024 MiB are free":  func(s *sample) { s.run().Buffers[0].Size = 1 << 46 },
+		"too many arguments": func(s *sample) { s.run().Buffers = append(s.run().Buffers, make([]*model.Buffer, 600)...) },
 	} {
 		s := storeAt(0)
 		change(s)
@@ -104,15 +105,16 @@ func TestGPUCountsTheVolumeCopysThreads(t *testing.T) {
 // Were each wave of blocks to burn its fuel, this would take hours.
 func TestGPUEndsAHugeEndlessLaunch(t *testing.T) {
 	s := newSample("endless", 1<<22, 256)
-	if outcome := must(s.add(s.forever()).execute(gpu.NewExecutor(openGPU(t)))); outcome.Timeout == nil {
+	s.Loop(func(ir.Label) {})
+	if outcome := must(s.execute(gpu.NewExecutor(openGPU(t)))); outcome.Timeout == nil {
 		t.Errorf("got %+v", outcome)
 	}
 }
 
 func BenchmarkPrepare(b *testing.B) {
 	s := volumeCopy(100)
-	program := flat.Compile(s.Kernel, flat.Options{})
+	program := flat.Compile(s.run().Kernel, flat.Options{})
 	for b.Loop() {
-		must(gpu.Prepare(program, s.Run, gpu.Options{}))
+		must(gpu.Prepare(program, s.run(), gpu.Options{}))
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"kcheck/internal/ir"
-	"kcheck/internal/model"
 )
 
 // This file makes samples that apply every operation to every type.
@@ -55,16 +54,17 @@ func operatorSample(t ir.Type) *sample {
 		switch {
 		case !applies(operator, t), operator == ir.Pow && t.IsFloat():
 		case operator >= ir.Neg:
-			s.add(s.output(name, &ir.Unary{Op: operator, X: x}))
+			s.output(name, &ir.Unary{Op: operator, X: x})
 		default:
-			s.add(s.output(name, op(x, operator, y)))
+			s.output(name, op(x, operator, y))
 		}
 	}
 	for to := ir.Bool; to <= ir.F64; to++ {
-		s.add(s.output("to "+to.String(), ir.NewConvert(to, x)))
+		s.output("to "+to.String(), ir.NewConvert(to, x))
 	}
 	argument := s.scalar(edgeValues(t)[5])
-	return s.add(s.output("select", &ir.Select{Cond: multipleOf(2, gridX), Then: x, Else: argument}))
+	s.output("select", &ir.Select{Cond: multipleOf(2, gridX), Then: x, Else: argument})
+	return s
 }
 
 // knownOperandSample has constants and small ranges, which get cheaper code.
@@ -75,11 +75,12 @@ func knownOperandSample(t ir.Type) *sample {
 	for _, operator := range []ir.Op{ir.Sub, ir.Mul, ir.FloorDiv, ir.Mod, ir.Min, ir.Shl, ir.Shr, ir.Lt} {
 		for i, pair := range [][2]ir.Expr{{x, constant(8)}, {x, constant(-1)}, {constant(-7), x}, {small, positive}, {positive, small}, {small, constant(1 << 30)}} {
 			if applies(operator, t) {
-				s.add(s.output(fmt.Sprint("operator ", operator, " of pair ", i), op(pair[0], operator, pair[1])))
+				s.output(fmt.Sprint("operator ", operator, " of pair ", i), op(pair[0], operator, pair[1]))
 			}
 		}
 	}
-	return s.add(s.output("square", op(x, ir.Pow, 2)))
+	s.output("square", op(x, ir.Pow, 2))
+	return s
 }
 
 var bitFunctions = []string{"popc", "clz", "ffs", "brev"}
@@ -87,11 +88,11 @@ var bitFunctions = []string{"popc", "clz", "ffs", "brev"}
 func bitSample(t ir.Type) *sample {
 	s, x, _ := allPairs("bits", t)
 	for _, name := range bitFunctions {
-		s.add(s.output(name, &ir.Math{Func: name, T: t, Args: []ir.Expr{x}}))
+		s.output(name, &ir.Math{Func: name, T: t, Args: []ir.Expr{x}})
 	}
 	for to := ir.I8; to <= ir.F64; to++ {
 		if to.Size() == t.Size() {
-			s.add(s.output("bitcast to "+to.String(), &ir.Math{Func: "bitcast", T: to, Args: []ir.Expr{x}}))
+			s.output("bitcast to "+to.String(), &ir.Math{Func: "bitcast", T: to, Args: []ir.Expr{x}})
 		}
 	}
 	return s
@@ -115,10 +116,11 @@ func mathSample(t ir.Type) *sample {
 			call.Args[0] = op(x, ir.Max, -9)
 		}
 		if name != "bitcast" && !slices.Contains(bitFunctions, name) && (name != "nextafter" || t != ir.F16) {
-			s.add(s.output(name, call))
+			s.output(name, call)
 		}
 	}
-	return s.add(s.output("pow", op(x, ir.Pow, y)))
+	s.output("pow", op(x, ir.Pow, y))
+	return s
 }
 
 var (
@@ -136,60 +138,50 @@ func atomicSample(t ir.Type, space ir.Space) *sample {
 		operations = floatAtomics
 		// The hardware's atomic addition flushes subnormals, for Numba too.
 		for _, v := range []*ir.Var{x, y} {
-			s.add(when(op(&ir.Unary{Op: ir.Abs, X: v}, ir.Lt, ir.FloatOf(t, 0.01)), &ir.Assign{Dst: v, Value: ir.FloatOf(t, 0)}))
+			s.If(op(&ir.Unary{Op: ir.Abs, X: v}, ir.Lt, ir.FloatOf(t, 0.01)), func() { s.Set(v, ir.Int(0)) })
 		}
 	case t.IsUnsigned():
 		operations = append([]ir.AtomicOp{ir.AtomicInc, ir.AtomicDec}, operations...)
 	}
-	element := s.perThread("element", t)
+	element := s.perThread("element", t, zeros)
 	if space != ir.Global {
-		element = s.at(s.declare(space, "element", t, s.Block[0]), threadX)
+		element = s.At(s.Declare("element", space, t, s.run().Block[0]), threadX)
 	}
-	old, final := s.variable(t), s.variable(t)
 	for _, operation := range operations {
-		atomic := &ir.Atomic{Dst: old, Op: operation, Access: element, Value: y}
-		if operation == ir.AtomicCAS {
-			atomic.Expected = ir.Int(3).To(t)
-		}
-		s.add(&ir.Store{Access: element, Value: x}, atomic, &ir.Load{Dst: final, Access: element},
-			s.output("before "+string(operation), old), s.output("after "+string(operation), final))
+		s.Store(element, x)
+		s.output("before "+string(operation), s.Atomic(operation, element, y))
+		s.output("after "+string(operation), s.Load(element))
 	}
 	for _, operation := range []ir.AtomicOp{ir.AtomicAdd, ir.AtomicMax} {
-		bins := s.array("contended "+string(operation), t, model.Contents{}, 3)
-		s.add(&ir.Atomic{Op: operation, Access: s.at(bins, op(gridX, ir.Mod, 3)), Value: ir.NewConvert(t, threadX)})
+		s.Atomic(operation, s.At(s.Array("contended "+string(operation), t, zeros, 3), op(gridX, ir.Mod, 3)), threadX)
 	}
 	return s
 }
 
-var fullMask = ir.IntOf(ir.U32, -1)
-
-// warpSample has a block whose last warp is partial, and lanes that leave early.
+// warpSample has a block whose last warp is partial, and a lane that leaves early.
 func warpSample(t ir.Type) *sample {
 	s := newSample("warp/"+t.String(), 2, 72)
-	s.add(when(op(threadX, ir.Eq, 40), &ir.Exit{}))
-	value, lane := ir.NewConvert(t, op(op(gridX, ir.FloorDiv, 8), ir.Mul, -0x100000001)), ir.NewConvert(ir.I32, op(threadX, ir.Mod, 37))
-	exchange := func(operation ir.WarpOp, result ir.Type, mask, value, lane ir.Expr) []ir.Stmt {
-		dst := s.variable(result)
-		return []ir.Stmt{&ir.Warp{Site: s.site(), Op: operation, Dst: dst, Mask: mask, Value: value, Lane: lane}, s.output(string(operation), dst)}
-	}
+	s.exitIf(op(threadX, ir.Eq, 40))
+	value := ir.NewConvert(t, op(op(gridX, ir.FloorDiv, 8), ir.Mul, ir.Int(-0x100000001)))
+	lane := ir.NewConvert(ir.I32, op(threadX, ir.Mod, 37))
 	for _, operation := range []ir.WarpOp{ir.ShuffleIndex, ir.ShuffleUp, ir.ShuffleDown, ir.ShuffleXor} {
-		s.add(exchange(operation, t, fullMask, value, lane)...)
+		s.exchange(operation, t, fullMask, value, lane)
 	}
-	s.add(exchange(ir.MatchAny, ir.U32, fullMask, value, nil)...)
-	s.add(exchange(ir.MatchAll, ir.U32, fullMask, value, nil)...)
+	s.exchange(ir.MatchAny, ir.U32, fullMask, value, nil)
+	s.exchange(ir.MatchAll, ir.U32, fullMask, value, nil)
 	if t != ir.I32 {
 		return s
 	}
 	for _, operation := range []ir.WarpOp{ir.VoteAll, ir.VoteAny, ir.VoteEqual} {
-		s.add(exchange(operation, ir.Bool, fullMask, op(threadX, ir.Lt, 50), nil)...)
+		s.exchange(operation, ir.Bool, fullMask, op(threadX, ir.Lt, 50), nil)
 	}
-	s.add(&ir.If{
-		Cond: multipleOf(2, threadX),
-		Then: exchange(ir.Ballot, ir.U32, ir.IntOf(ir.U32, 0x55555555), multipleOf(3, threadX), nil),
-		Else: exchange(ir.ShuffleXor, t, ir.IntOf(ir.U32, 0xaaaaaaaa), lane, ir.IntOf(ir.I32, 2)),
-	})
-	return s.add(&ir.Barrier{Site: s.site(), Scope: ir.WarpScope, Mask: fullMask}, s.barrier(ir.BlockScope),
-		when(multipleOf(3, ir.Special{Register: ir.LaneID}), exchange(ir.ActiveMask, ir.U32, nil, nil, nil)...))
+	s.IfElse(multipleOf(2, threadX),
+		func() { s.exchange(ir.Ballot, ir.U32, ir.IntOf(ir.U32, 0x55555555), multipleOf(3, threadX), nil) },
+		func() { s.exchange(ir.ShuffleXor, t, ir.IntOf(ir.U32, 0xaaaaaaaa), lane, ir.IntOf(ir.I32, 2)) })
+	s.Sync(ir.WarpScope)
+	s.Sync(ir.BlockScope)
+	s.If(multipleOf(3, ir.Special{Register: ir.LaneID}), func() { s.exchange(ir.ActiveMask, ir.U32, nil, nil, nil) })
+	return s
 }
 
 func operationSamples() (samples []*sample) {
