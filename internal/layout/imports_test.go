@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -19,10 +20,15 @@ var mayImport = map[string][]string{
 	"internal/model":  {"internal/ir"},
 	"internal/interp": {"internal/ir", "internal/model"},
 	"analyzer":        {"pyparse", "internal/ir", "internal/model", "internal/interp"},
-	"rules":           {"pyparse", "internal/model", "analyzer"},
+	"rules":           {"pyparse", "internal/ir", "internal/model", "analyzer"},
 	"verify":          {"internal/ir", "internal/model", "internal/interp"},
 	"cmd/kcheck":      {"pyparse", "internal/ir", "internal/model", "internal/interp", "analyzer", "rules", "verify"},
 	"tools":           nil,
+}
+
+// mayAlsoImport lists what single packages may use beyond what their part may.
+var mayAlsoImport = map[string][]string{
+	"internal/ir/flat": {"internal/model"}, // it decodes a run's outcome for both executors
 }
 
 func partOf(path string) string {
@@ -70,9 +76,10 @@ func checkImports(t *testing.T, path string) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	allowed := slices.Concat([]string{part}, mayImport[part], mayAlsoImport[filepath.ToSlash(filepath.Dir(path))])
 	for _, spec := range file.Imports {
 		imported, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), "kcheck/")
-		if used := partOf(imported); ours && used != part && !slices.Contains(mayImport[part], used) {
+		if ours && !slices.Contains(allowed, partOf(imported)) {
 			t.Errorf("%s imports %s, which %s may not use", path, imported, part)
 		}
 	}
