@@ -55,6 +55,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 		`selct = []`:                      `unknown key "selct"; did you mean "select"?`,
 		`per_file_ignores = {}`:           `did you mean "per-file-ignores"?`,
 		`decorators = []`:                 `did you mean "kernel-decorators"?`,
+		`select = [“KC001”]`:              `unexpected character U+201C '“'`,
 		`[lint]`:                          `go one level up`,
 		`select = "KC001"`:                `select: expected a list of strings`,
 		`ignore = ["KC0003"]`:             `ignore: unknown rule "KC0003"; did you mean "KC003"?`,

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -27,11 +28,7 @@ func parseFile(name, text string) (*Values, error) {
 	}
 	var table map[string]any
 	if err := toml.Unmarshal([]byte(text), &table); err != nil {
-		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, column := syntax.Position()
-			name = fmt.Sprintf("%s:%d:%d", name, line, column)
-		}
-		return nil, fmt.Errorf("%s: invalid TOML: %s", name, strings.TrimPrefix(err.Error(), "toml: "))
+		return nil, syntaxError(name, text, err)
 	}
 	tools, _ := table["tool"].(map[string]any)
 	if ours, found := tools["kcheck"]; found && (shared || len(table) == 1) {
@@ -46,6 +43,21 @@ func parseFile(name, text string) (*Values, error) {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return values, nil
+}
+
+func syntaxError(name, text string, err error) error {
+	cause := strings.TrimPrefix(err.Error(), "toml: ")
+	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, column := syntax.Position()
+		name = fmt.Sprintf("%s:%d:%d", name, line, column)
+		// The library names only the first byte of a pasted quote or no-break space.
+		if lines := strings.Split(text, "\n"); line <= len(lines) && column <= len(lines[line-1]) {
+			if r, size := utf8.DecodeRuneInString(lines[line-1][column-1:]); size > 1 {
+				cause = fmt.Sprintf("unexpected character %#U", r)
+			}
+		}
+	}
+	return fmt.Errorf("%s: invalid TOML: %s", name, cause)
 }
 
 func decode(table map[string]any) (*Values, error) {
