@@ -107,6 +107,8 @@ type Shape struct {
 	// for the product of all of them, if the host code asked for that.
 	Open bool
 	Size ir.Expr
+	// Source is that of any symbol made for an extent that is left out.
+	Source ir.SymbolSource
 }
 
 // Storage is one allocation. Identity is by pointer.
