@@ -84,23 +84,26 @@ func TestAccuracyAgainstTheCLibrary(t *testing.T) {
 	for _, c := range calls {
 		var want float64
 		must(fmt.Fscanln(answers, &want))
-		allowed := Tolerance * max(math.Abs(want), smallestNormal)
-		switch c.name {
-		case "lgamma":
-			reflected, _ := math.Lgamma(math.Abs(c.x))
-			allowed = Tolerance * max(math.Abs(want), reflected, 1)
-		case "fmod", "remainder":
-			allowed = 0
-			if want == 0 { // glibc's remainder sometimes loses the sign
-				want = math.Copysign(0, c.x)
-			}
-		}
-		near := want != 0 && !math.IsInf(want, 0) && math.Abs(c.got-want) <= allowed
-		if !near && !same(c.got, want) && failures[c.name] < 5 {
+		if !accurate(c.name, c.x, c.got, want) && failures[c.name] < 5 {
 			failures[c.name]++
 			t.Errorf("%s(%v, %v) = %v, want %v", c.name, c.x, c.y, c.got, want)
 		}
 	}
+}
+
+func accurate(name string, x, got, want float64) bool {
+	allowed := Tolerance * max(math.Abs(want), smallestNormal)
+	switch name {
+	case "lgamma":
+		reflected, _ := math.Lgamma(math.Abs(x))
+		allowed = Tolerance * max(math.Abs(want), reflected, 1)
+	case "fmod", "remainder":
+		allowed = 0
+		if want == 0 { // glibc's remainder sometimes loses the sign
+			want = math.Copysign(0, x)
+		}
+	}
+	return same(got, want) || want != 0 && !math.IsInf(want, 0) && math.Abs(got-want) <= allowed
 }
 
 func same(x, y float64) bool {
