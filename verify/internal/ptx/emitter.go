@@ -62,12 +62,13 @@ type value struct {
 	text string
 	t    ir.Type
 	fact
+	split *split // or nil
 }
 
 func (v value) String() string { return v.text }
 
 // retyped reads the same register as another type of its class.
-func (v value) retyped(t ir.Type) value { return value{v.text, t, anyOf(t)} }
+func (v value) retyped(t ir.Type) value { return value{text: v.text, t: t, fact: anyOf(t)} }
 
 // registerBits returns c as its register holds it.
 func registerBits(c ir.Const) uint64 {
@@ -88,7 +89,7 @@ func immediate(c ir.Const) value {
 	case c.Int() == math.MinInt64:
 		text = "0x8000000000000000"
 	}
-	return value{text, c.T, factOf(c)}
+	return value{text: text, t: c.T, fact: factOf(c)}
 }
 
 func integer(n int64) value           { return immediate(ir.Int(n)) }
@@ -160,7 +161,7 @@ func (e *emitter) repeat(body func() value) {
 func (e *emitter) register(t ir.Type) value {
 	c := classOf(t)
 	e.registers[c]++
-	return value{classes[c].prefix + strconv.Itoa(e.registers[c]), t, anyOf(t)}
+	return value{text: classes[c].prefix + strconv.Itoa(e.registers[c]), t: t, fact: anyOf(t)}
 }
 
 // compute emits an instruction whose result is a new register of type t.

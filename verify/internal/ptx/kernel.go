@@ -21,6 +21,7 @@ type kernel struct {
 	steps  []step
 	screen bool
 	values []value // by Reg
+	splits map[*step]*split
 
 	key        value // of this thread's reports
 	tallyWords int
@@ -34,6 +35,7 @@ func newKernel(e *emitter, l *launch, steps []step, screen bool) *kernel {
 	k := &kernel{
 		emitter: e, launch: l, steps: steps, screen: screen,
 		values: make([]value, len(l.program.Regs)), tallyWords: tallyWords(l.program), targets: map[int]bool{},
+		splits: map[*step]*split{},
 	}
 	for i := range steps {
 		switch st := &steps[i]; st.Code {
@@ -146,7 +148,7 @@ func (k *kernel) home(reg flat.Reg) value {
 	return k.values[reg]
 }
 
-func (k *kernel) operand(reg flat.Reg, known fact) value {
+func (k *kernel) operand(reg flat.Reg, known content) value {
 	switch {
 	case reg == 0:
 		return value{}
@@ -154,7 +156,7 @@ func (k *kernel) operand(reg flat.Reg, known fact) value {
 		return k.constant(known.as(k.program.Regs[reg].Type))
 	}
 	v := k.home(reg)
-	v.fact = known
+	v.fact, v.split = known.fact, k.splits[known.origin]
 	return v
 }
 
@@ -176,6 +178,7 @@ func (k *kernel) emitStep(index int, st *step) {
 		result = k.unary(st.Op, a)
 	case flat.Binary:
 		result = k.binary(st.Op, a, b)
+		result.split = k.splitOf(st.Op, a, b)
 	case flat.Below:
 		result = k.below(a, b)
 	case flat.Convert:
@@ -196,6 +199,7 @@ func (k *kernel) emitStep(index int, st *step) {
 	}
 	if st.Dst != 0 {
 		k.move(k.home(st.Dst), k.convert(t, result))
+		k.splits[st] = result.split
 	}
 }
 

@@ -28,6 +28,9 @@ func (e *emitter) offset(p place, bytes int64) place {
 }
 
 func (k *kernel) locate(space ir.Space, address value) place {
+	if s := address.split; s != nil {
+		return k.offset(k.locate(space, s.root), s.displacement)
+	}
 	p := place{spaces[space], address}
 	switch {
 	case space == ir.Constant:

@@ -16,12 +16,19 @@ const (
 // A step is an instruction with what is known of its registers.
 type step struct {
 	flat.Instr
-	a, b, c, result fact
+	a, b, c content
+	result  fact
 }
 
-// A state has the facts about registers that instructions set. A register that
+// A content describes what a register holds at one point.
+type content struct {
+	fact
+	origin *step // the step that last set it, if that is the same on all paths
+}
+
+// A state describes the registers that instructions set. A register that
 // it lacks may hold anything. The nil state is unreachable.
-type state map[flat.Reg]fact
+type state map[flat.Reg]content
 
 // A simplifier makes one forward pass. That is enough because only loops jump
 // backwards, and it forgets at a loop's head all that the loop sets.
@@ -56,7 +63,8 @@ func simplify(code []flat.Instr, regs []flat.Register, inputs []fact, screen boo
 		if screen && (in.Cold || in.Code == flat.Report) {
 			in = flat.Instr{Code: alarm}
 		}
-		steps[i] = s.visit(i, in)
+		steps[i].Instr = in
+		s.visit(i, &steps[i])
 	}
 	dropUnused(steps, len(regs))
 	return steps
@@ -71,28 +79,30 @@ func merge(a, b state) state {
 		return a
 	}
 	for reg, f := range a {
-		if g, ok := b[reg]; ok {
-			a[reg] = f.join(g)
-		} else {
+		switch g, ok := b[reg]; {
+		case !ok:
 			delete(a, reg)
+		case f != g:
+			a[reg] = content{fact: f.join(g.fact)}
 		}
 	}
 	return a
 }
 
-func (s *simplifier) factOf(reg flat.Reg) fact {
+func (s *simplifier) contentOf(reg flat.Reg) content {
 	if f, ok := s.current[reg]; ok {
 		return f
 	}
-	return s.inputs[reg]
+	return content{fact: s.inputs[reg]}
 }
 
-func (s *simplifier) visit(i int, in flat.Instr) step {
-	st := step{Instr: in, a: s.factOf(in.A), b: s.factOf(in.B), c: s.factOf(in.C)}
+func (s *simplifier) visit(i int, st *step) {
+	in := st.Instr
+	st.a, st.b, st.c = s.contentOf(in.A), s.contentOf(in.B), s.contentOf(in.C)
 	st.decide()
-	st.result = s.result(&st)
+	st.result = s.result(st)
 	if in.Dst != 0 {
-		s.current[in.Dst] = st.result
+		s.current[in.Dst] = content{st.result, st}
 	}
 	for _, reg := range [...]flat.Reg{in.Dst, in.A, in.B, in.C} {
 		if s.lastUse[reg] <= i { // keeps states small, since jumps copy them
@@ -105,7 +115,6 @@ func (s *simplifier) visit(i int, in flat.Instr) step {
 	if st.Code == flat.Jump || st.Code == flat.Exit || st.Code == alarm {
 		s.current = nil
 	}
-	return st
 }
 
 // decide resolves a jump or a selection whose condition is constant.
@@ -130,19 +139,20 @@ func (st *step) decide() {
 
 func (s *simplifier) result(st *step) fact {
 	from, to := s.regs[st.A].Type, s.regs[st.Dst].Type
+	a, b, c := st.a.fact, st.b.fact, st.c.fact
 	switch {
 	case st.Code == flat.Move:
-		return st.a
+		return a
 	case st.Code == flat.Binary:
-		return binaryFact(st.Op, from, st.a, st.b)
+		return binaryFact(st.Op, from, a, b)
 	case st.Code == flat.Convert:
-		return convertFact(to, from, st.a)
+		return convertFact(to, from, a)
 	case st.Code == flat.Select && !to.IsFloat():
-		return st.b.join(st.c)
-	case st.Code == flat.Unary && st.a.isConstant():
-		return factOf(ir.ApplyUnary(st.Op, st.a.as(from)))
-	case st.Code == flat.Below && st.a.isConstant() && st.b.isConstant():
-		return binaryFact(ir.Lt, ir.U64, st.a, st.b)
+		return b.join(c)
+	case st.Code == flat.Unary && a.isConstant():
+		return factOf(ir.ApplyUnary(st.Op, a.as(from)))
+	case st.Code == flat.Below && a.isConstant() && b.isConstant():
+		return binaryFact(ir.Lt, ir.U64, a, b)
 	}
 	return anyOf(to)
 }
@@ -154,7 +164,7 @@ func (st *step) reads(visit func(flat.Reg)) {
 	if st.Code == nothing || st.isPure() && st.result.isConstant() {
 		return
 	}
-	facts := [...]fact{st.a, st.b, st.c}
+	facts := [...]content{st.a, st.b, st.c}
 	for i, reg := range [...]flat.Reg{st.A, st.B, st.C} {
 		if reg != 0 && !facts[i].isConstant() {
 			visit(reg)
