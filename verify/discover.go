@@ -32,15 +32,13 @@ type cause struct {
 // are missing. The run had one group for each of the watched findings.
 func (s *Session) attribute(ctx context.Context, t *trial, l launch, r request, seen response, faults []model.Fault, watched []*model.Finding) []*model.Finding {
 	var blamed []*model.Finding
-	candidates := s.findingsOf(t.kernel, model.OutOfRange, model.Wrapped)
 	var orphans []model.Fault
 	for _, fault := range faults {
-		at := slices.IndexFunc(candidates, func(f *model.Finding) bool { return f.Severity != model.Note && explains(f.Witness, fault) })
-		if at < 0 {
+		f := s.findingFor(t.kernel, fault)
+		if f == nil {
 			orphans = append(orphans, fault)
 			continue
 		}
-		f := candidates[at]
 		blamed = append(blamed, f)
 		if group := slices.Index(watched, f); group >= 0 && (f.Verify == nil && t.real || f.Verify != nil && f.Verify.Status != model.Confirmed) {
 			f.Verify = s.confirm(f.Witness, l.run.Kernel, seen, group)
@@ -58,6 +56,18 @@ func (s *Session) attribute(ctx context.Context, t *trial, l launch, r request, 
 		s.findings, blamed = append(s.findings, f), append(blamed, f)
 	}
 	return blamed
+}
+
+// findingFor returns the finding that already reports a fault, or nil. One
+// that sits in a device function serves every kernel that calls it.
+func (s *Session) findingFor(kernel *model.Kernel, fault model.Fault) *model.Finding {
+	for _, f := range s.findings {
+		if f.Severity != model.Note && hasWitness(f, model.OutOfRange, model.Wrapped) && explains(f.Witness, fault) &&
+			(f.Kernel.Span == kernel.Span || f.Span == fault.Access.Span) {
+			return f
+		}
+	}
+	return nil
 }
 
 // groupByCause puts together the faults of one rule, except that each index

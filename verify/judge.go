@@ -76,7 +76,7 @@ func (s *Session) judgeOrdering(ctx context.Context, run *model.Run, findings []
 		return
 	}
 	r := request{run: run, onCPU: true}
-	r.cpu.Races = true
+	r.cpu.Races, r.checks.Trace = true, true
 	partial := ""
 	for _, f := range findings {
 		r.checks.Groups = append(r.checks.Groups, f.Witness.Sites)
@@ -121,7 +121,7 @@ func (s *Session) orderingFault(w *model.Witness, outcome *model.Outcome) string
 			}
 		}
 	case model.DivergentBarrier:
-		for _, d := range outcome.Divergences {
+		for _, d := range slices.Concat(outcome.Divergences, outcome.Bypasses) {
 			if atSite(d.Barrier.Span) || d.OtherBarrier != nil && atSite(d.OtherBarrier.Span) {
 				return fmt.Sprintf("%s waits at line %d, and %s does not meet it there", thread(d.Waiter), line(d.Barrier.Span), thread(d.Other))
 			}

@@ -126,9 +126,13 @@ func (s *Session) originsOf(kernel *ir.Kernel) *origin.Map {
 func (s *Session) findingsOf(kernel *model.Kernel, kinds ...model.FaultKind) []*model.Finding {
 	var found []*model.Finding
 	for _, f := range s.findings {
-		if f.Witness != nil && f.Kernel != nil && f.Kernel.Span == kernel.Span && slices.Contains(kinds, f.Witness.Kind) {
+		if hasWitness(f, kinds...) && f.Kernel.Span == kernel.Span {
 			found = append(found, f)
 		}
 	}
 	return found
+}
+
+func hasWitness(f *model.Finding, kinds ...model.FaultKind) bool {
+	return f.Witness != nil && f.Kernel != nil && slices.Contains(kinds, f.Witness.Kind)
 }

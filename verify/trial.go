@@ -115,6 +115,9 @@ func (s *Session) judgeLaunch(ctx context.Context, t *trial, l launch, r request
 	default:
 		result.Status, result.Detail = model.Clean, s.caveat(l.run)
 	}
+	if t.keep && seen.Inexact != nil {
+		result.Detail = sentences(result.Detail, "the outputs may hold 0 for a value that was not modelled, at "+s.describeStop(seen.Inexact))
+	}
 	return result
 }
 

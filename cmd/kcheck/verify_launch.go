@@ -22,7 +22,7 @@ func (v *verification) chooseKernel(needOne bool) ([]*model.Instance, error) {
 	}
 	var all, matches []*model.Kernel
 	for _, instance := range v.Instances {
-		if !slices.Contains(all, instance.Kernel) {
+		if !slices.ContainsFunc(all, func(k *model.Kernel) bool { return k.Span == instance.Kernel.Span }) {
 			all = append(all, instance.Kernel)
 			if v.flags.kernel == "" || v.isNamed(instance.Kernel, v.flags.kernel) {
 				matches = append(matches, instance.Kernel)
@@ -42,7 +42,7 @@ func (v *verification) chooseKernel(needOne bool) ([]*model.Instance, error) {
 	}
 	kernel := matches[0]
 	v.Findings = slices.DeleteFunc(v.Findings, func(f *model.Finding) bool { return f.Kernel == nil || f.Kernel.Span != kernel.Span })
-	return slices.DeleteFunc(slices.Clone(v.Instances), func(i *model.Instance) bool { return i.Kernel != kernel }), nil
+	return slices.DeleteFunc(slices.Clone(v.Instances), func(i *model.Instance) bool { return i.Kernel.Span != kernel.Span }), nil
 }
 
 func (v *verification) isNamed(kernel *model.Kernel, name string) bool {

@@ -1,0 +1,55 @@
+"""Runs scripts one after another in a process that kcheck has hooked.
+
+usage: harness.py once|twice SCRIPT...
+
+With "twice", each launch is handed over again after Numba has run it, which
+shows what Numba computed. A script is cut short once it has used up its share
+of the simulator's time, and a larger launch runs only its first blocks.
+"""
+import contextlib
+import io
+import math
+import runpy
+import sys
+
+from numba import cuda  # noqa: F401  (the import loads the hook)
+
+import kcheck_launch
+
+SIMULATED_THREADS = 6000  # for each script
+LAUNCHES = 40  # likewise
+
+mode, *scripts = sys.argv[1:]
+
+
+class Enough(BaseException):
+    pass
+
+
+def intercept(launch, proceed):
+    global threads, launches
+    block = math.prod(launch.block)
+    too_large = launch.simulated and math.prod(launch.grid) * block > SIMULATED_THREADS
+    if too_large and mode == "twice":
+        launch.grid = launch.dispatcher.grid_dim = (min(launch.grid[0], 4), 1, 1)
+    kcheck_launch.reporter.report(launch)
+    if not too_large or mode == "twice":
+        proceed()
+    if mode == "twice":
+        kcheck_launch.reporter.report(launch)
+    threads += math.prod(launch.grid) * block
+    launches += 1
+    if too_large or launches >= LAUNCHES or launch.simulated and threads > SIMULATED_THREADS:
+        raise Enough
+
+
+kcheck_launch.intercept = intercept
+for script in scripts:
+    sys.argv, threads, launches = [script], 0, 0
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            runpy.run_path(script, run_name="__main__")
+    except Enough:
+        pass
+    except Exception as error:
+        print(f"{script}: {error!r}", file=sys.stderr)

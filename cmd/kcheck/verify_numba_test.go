@@ -1,0 +1,178 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"kcheck/analyzer"
+	"kcheck/cmd/kcheck/internal/hook"
+	"kcheck/internal/ir"
+	"kcheck/internal/model"
+	"kcheck/verify"
+)
+
+const harness = "testdata/numba/harness.py"
+
+func numbaPython(t testing.TB) string {
+	python := os.Getenv("KCHECK_NUMBA_PYTHON")
+	if python == "" {
+		t.Skip("KCHECK_NUMBA_PYTHON is not set")
+	}
+	return python
+}
+
+func startMachine(t testing.TB, device verify.Device) *verify.Machine {
+	machine := verify.Start(verify.Options{Device: device, Worker: []string{"kcheck", "verify", "--gpu-process"}})
+	t.Cleanup(machine.Close)
+	if _, err := machine.Ready(t.Context()); err != nil {
+		t.Skip(err)
+	}
+	return machine
+}
+
+func needGPU(t testing.TB) { startMachine(t, verify.GPU).Close() }
+
+// samples returns the absolute paths of the sample programs whose names end in suffix.
+func samples(t testing.TB, suffix string) []string {
+	root, err := filepath.Abs("../../testdata/cases")
+	scripts, _ := filepath.Glob(filepath.Join(root, "*", "*"+suffix))
+	if err != nil || len(scripts) == 0 {
+		t.Fatalf("found no sample ending in %s: %v", suffix, err)
+	}
+	return scripts
+}
+
+func sampleName(script string) string { return strings.TrimSuffix(filepath.Base(script), ".py") }
+
+// A tolerance bounds |got - want| / max(1, |want|), by float type.
+type tolerance struct{ single, double float64 }
+
+// unordered lists the samples whose results lie in the order of their atomics.
+var unordered = []string{}
+
+// TestAgreesWithSimulator allows float64 the error of float32, because the
+// simulator follows NumPy's typing where Numba would widen.
+func TestAgreesWithSimulator(t *testing.T) {
+	t.Parallel()
+	beyondSimulator := []string{"serial_gufunc_good"}
+	scripts := slices.DeleteFunc(samples(t, "_good.py"), func(s string) bool { return slices.Contains(beyondSimulator, sampleName(s)) })
+	compareWithNumba(t, scripts, "NUMBA_ENABLE_CUDASIM=1", tolerance{1e-4, 1e-5}, verify.CPU)
+}
+
+func TestAgreesWithNumbaOnGPU(t *testing.T) {
+	needGPU(t)
+	for _, script := range samples(t, "_good.py") {
+		if name := sampleName(script); name != "array_on_other_device_good" { // it needs two GPUs
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				compareWithNumba(t, []string{script}, "NUMBA_ENABLE_CUDASIM=0", tolerance{1e-4, 1e-10}, verify.CPU, verify.GPU)
+			})
+		}
+	}
+}
+
+// compareWithNumba takes each launch of the scripts before Numba runs it, runs
+// it on the devices, and compares the arrays with those that Numba leaves.
+func compareWithNumba(t *testing.T, scripts []string, setting string, within tolerance, devices ...verify.Device) {
+	program := exec.Command(numbaPython(t), append([]string{harness, "twice"}, scripts...)...)
+	var log bytes.Buffer
+	program.Env, program.Stderr = append(os.Environ(), setting), &log
+	source, err := analyzer.Check(t.Context(), analyzer.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	sessions := map[verify.Device]*verify.Session{}
+	for _, device := range devices {
+		sessions[device] = verify.NewSession(startMachine(t, device), source, nil)
+	}
+
+	var before *model.Binding
+	compared := map[string]int{}
+	limits := hook.Limits{Launches: math.MaxInt32, Repeats: math.MaxInt32, Bytes: 1 << 30}
+	err = hook.Run(t.Context(), program, limits, func(message *hook.Message) error {
+		binding, err := bindHooked(source, message)
+		if err != nil {
+			return fmt.Errorf("%s: %w", message.Definition.Path, err)
+		} else if before == nil || before.Launch.Kernel.Span != binding.Launch.Kernel.Span {
+			before = binding
+			return nil
+		}
+		want, err := binding.Settle(nil)
+		if err != nil {
+			return err
+		}
+		name := sampleName(message.Definition.Path)
+		for device, session := range sessions {
+			result, _, got := session.Launch(t.Context(), before, true)
+			if result.Status != model.Clean || result.Detail != "" || result.Device != string(device) {
+				t.Errorf("%s on the %s: %s on %q: %s", name, device, result.Status, result.Device, result.Detail)
+			} else if err := compareBuffers(got, want, within, slices.Contains(unordered, name)); err != nil {
+				t.Errorf("%s on the %s: %v", name, device, err)
+			}
+		}
+		before = nil
+		compared[message.Definition.Path]++
+		return nil
+	})
+	if err != nil {
+		t.Fatalf("%v\n%s", err, &log)
+	}
+	total := 0
+	for _, script := range scripts {
+		if total += compared[script]; compared[script] == 0 {
+			t.Errorf("no launch of %s was compared\n%s", script, &log)
+		}
+	}
+	t.Logf("compared %d launches of %d scripts\n%s", total, len(scripts), &log)
+}
+
+func bindHooked(source *analyzer.Result, message *hook.Message) (*model.Binding, error) {
+	if message.Skipped != "" {
+		return nil, fmt.Errorf("skipped: %s", message.Skipped)
+	}
+	launch, err := message.Launch(func(at hook.Place) (ir.Span, error) { return source.Definition(at.Path, at.Line) })
+	if err != nil {
+		return nil, err
+	}
+	return source.Bind(launch)
+}
+
+func compareBuffers(got [][]byte, want *model.Run, within tolerance, anyOrder bool) error {
+	for i, buffer := range want.Buffers {
+		ours, theirs := elements(got[i], buffer.Elem, anyOrder), elements(buffer.Contents.Data[:buffer.Size], buffer.Elem, anyOrder)
+		limit := within.single
+		if buffer.Elem == ir.F64 {
+			limit = within.double
+		}
+		for k, wanted := range theirs {
+			x, y := ours[k].Float(), wanted.Float()
+			near := math.Abs(x-y) <= limit*max(1, math.Abs(y)) || math.IsNaN(x) && math.IsNaN(y)
+			if ours[k] != wanted && !(buffer.Elem.IsFloat() && near) {
+				return fmt.Errorf("element %d of buffer %d (%s) is %v, and Numba's is %v", k, i, buffer.Elem, x, y)
+			}
+		}
+	}
+	return nil
+}
+
+func elements(data []byte, t ir.Type, sorted bool) []ir.Const {
+	var values []ir.Const
+	for element := range slices.Chunk(data, int(t.Size())) {
+		var word [8]byte
+		copy(word[:], element)
+		values = append(values, ir.FromStored(t, binary.LittleEndian.Uint64(word[:])))
+	}
+	if sorted {
+		slices.SortFunc(values, func(a, b ir.Const) int { return cmp.Compare(a.Float(), b.Float()) })
+	}
+	return values
+}
