@@ -51,6 +51,14 @@ func samples(t testing.TB, suffix string) []string {
 	return scripts
 }
 
+func correctPrograms(t testing.TB) []string {
+	features, err := filepath.Abs("testdata/numba/features.py")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return append(samples(t, "_good.py"), features)
+}
+
 func sampleName(script string) string { return strings.TrimSuffix(filepath.Base(script), ".py") }
 
 // A tolerance bounds |got - want| / max(1, |want|), by float type.
@@ -64,13 +72,13 @@ var unordered = []string{}
 func TestAgreesWithSimulator(t *testing.T) {
 	t.Parallel()
 	beyondSimulator := []string{"serial_gufunc_good"}
-	scripts := slices.DeleteFunc(samples(t, "_good.py"), func(s string) bool { return slices.Contains(beyondSimulator, sampleName(s)) })
+	scripts := slices.DeleteFunc(correctPrograms(t), func(s string) bool { return slices.Contains(beyondSimulator, sampleName(s)) })
 	compareWithNumba(t, scripts, "NUMBA_ENABLE_CUDASIM=1", tolerance{1e-4, 1e-5}, verify.CPU)
 }
 
 func TestAgreesWithNumbaOnGPU(t *testing.T) {
 	needGPU(t)
-	for _, script := range samples(t, "_good.py") {
+	for _, script := range correctPrograms(t) {
 		if name := sampleName(script); name != "array_on_other_device_good" { // it needs two GPUs
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
