@@ -71,7 +71,7 @@ var unordered = []string{}
 // simulator follows NumPy's typing where Numba would widen.
 func TestAgreesWithSimulator(t *testing.T) {
 	t.Parallel()
-	beyondSimulator := []string{"serial_gufunc_good"}
+	beyondSimulator := []string{"serial_gufunc_good", "array_on_other_device_good"} // it has no gufuncs, and one GPU
 	scripts := slices.DeleteFunc(correctPrograms(t), func(s string) bool { return slices.Contains(beyondSimulator, sampleName(s)) })
 	compareWithNumba(t, scripts, "NUMBA_ENABLE_CUDASIM=1", tolerance{1e-4, 1e-5}, verify.CPU)
 }

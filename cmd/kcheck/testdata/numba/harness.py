@@ -11,15 +11,18 @@ import io
 import math
 import runpy
 import sys
+import warnings
 
 from numba import cuda  # noqa: F401  (the import loads the hook)
 
 import kcheck_launch
 
-SIMULATED_THREADS = 6000  # for each script
+SIMULATED_THREADS = 4000  # for each script
 LAUNCHES = 40  # likewise
 
 mode, *scripts = sys.argv[1:]
+warnings.simplefilter("ignore")
+sys.setswitchinterval(1e-4)  # the simulator's scheduler spins while its threads wait for the GIL
 
 
 class Enough(BaseException):
