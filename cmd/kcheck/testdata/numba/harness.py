@@ -9,9 +9,13 @@ of the simulator's time, and a larger launch runs only its first blocks.
 import contextlib
 import io
 import math
+import os
 import runpy
 import sys
 import warnings
+
+if os.environ.get("NUMBA_ENABLE_CUDASIM") == "1":
+    os.environ["NUMBA_DISABLE_JIT"] = "1"  # compiling the random generator for the CPU takes seconds
 
 from numba import cuda  # noqa: F401  (the import loads the hook)
 
@@ -22,7 +26,7 @@ LAUNCHES = 40  # likewise
 
 mode, *scripts = sys.argv[1:]
 warnings.simplefilter("ignore")
-sys.setswitchinterval(1e-4)  # the simulator's scheduler spins while its threads wait for the GIL
+sys.setswitchinterval(5e-4)  # the simulator's scheduler spins while its threads wait for the GIL
 
 
 class Enough(BaseException):
