@@ -43,13 +43,22 @@ func widened(t ir.Type) ir.Type {
 	return ir.I64
 }
 
+// operandType returns what a t counts as beside a float. Numba, unlike NumPy,
+// does not convert a uint16 to a float32.
+func operandType(t ir.Type) ir.Type {
+	if t == ir.U16 {
+		return ir.U32
+	}
+	return t
+}
+
 // resultType returns the type in which Numba computes `a op b`.
 func resultType(op ir.Op, a, b ir.Type) ir.Type {
 	switch {
 	case op == ir.Pow && a.IsFloat() && b.IsInteger():
 		return a
 	case a.IsFloat() || b.IsFloat():
-		return unify(a, b)
+		return unify(operandType(a), operandType(b))
 	case op == ir.Div:
 		return ir.F64
 	case op == ir.Shl || op == ir.Shr:

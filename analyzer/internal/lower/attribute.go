@@ -130,7 +130,7 @@ func (l *lowerer) arrayProperty(v *view, e *pyparse.Attribute) value {
 	case "size":
 		return number(v.size())
 	case "ndim":
-		l.mayBePruned = l.mayBePruned || v.rank != nil
+		l.doubtful = l.doubtful || v.rank != nil
 		return integer(len(v.open))
 	case "itemsize":
 		return integer(v.elem.Size)
@@ -180,13 +180,14 @@ func (l *lowerer) arrayMethod(v *view, name string, c *call) value {
 	case name == "ravel":
 		return l.reshape(v, []ir.Expr{v.size()}, c.node)
 	case name == "reshape":
-		var shape []ir.Expr
-		for _, arg := range c.args {
-			for _, extent := range indicesOf(arg.value, arg.node) {
-				shape = append(shape, l.whole(extent.value, ir.I64, c.node))
-			}
+		var argument value = tupleOf(valuesOf(c.args)...)
+		if len(c.args) == 1 {
+			argument = c.arg(0)
 		}
-		return l.reshape(v, shape, c.node)
+		shape, rank := l.shapeArgument(argument, c.node)
+		reshaped := l.reshape(v, shape, c.node)
+		reshaped.rank = rank
+		return reshaped
 	case name == "transpose" && len(c.args) == 0:
 		return v.transposed()
 	case name == "view":

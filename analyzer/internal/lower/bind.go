@@ -64,9 +64,9 @@ func asArray(v model.Value) *model.Array {
 func (b *binder) array(source *input, p param) *model.Array {
 	bound := model.Array{Shape: &model.Shape{Open: true}}
 	if a := asArray(source.value); a != nil && p.part == "" {
-		bound = *a
+		bound = *withDType(a, p.dtype)
 	}
-	if bound.DType == nil || len(bound.Strides) != p.Array.Rank && bound.Strides != nil {
+	if bound.Strides != nil && len(bound.Strides) != p.Array.Rank {
 		bound.Contents, bound.Strides, bound.Offset = nil, nil, nil
 	}
 	if bound.Storage == nil {

@@ -34,7 +34,7 @@ func (l *lowerer) callBuiltin(name string, c *call) value {
 		}
 	case "len":
 		if t, ok := c.arg(0).(*tuple); ok && t.rank != nil {
-			l.mayBePruned = true
+			l.doubtful = true
 		}
 		return number(l.count(c.arg(0), c.node))
 	case "min":
@@ -184,7 +184,10 @@ func abs(v value, node pyparse.Node) value {
 	case complexPair:
 		return number(v.abs())
 	case scalar:
-		if v.typ() == ir.Bool || v.typ().IsUnsigned() {
+		if v.typ() == ir.Bool {
+			return number(v.as(ir.I8))
+		}
+		if v.typ().IsUnsigned() {
 			return v
 		}
 		return scalar{expr: ir.NewUnary(ir.Abs, v.expr), basis: v.basis}
@@ -202,7 +205,7 @@ func (l *lowerer) round(c *call) value {
 	}
 	digits := convert(ir.F64, l.whole(c.named(1, "ndigits"), ir.I64, c.node))
 	scale := l.shared(ir.NewBinary(ir.Pow, ir.FloatOf(ir.F64, 10), digits))
-	return number(convert(floatType(x.typ()), div(realMath("rint", mul(x.as(ir.F64), scale)), scale)))
+	return number(convert(mathType("round", c), div(realMath("rint", mul(x.as(ir.F64), scale)), scale)))
 }
 
 // floatType returns the type in which Numba's math functions take a t.
@@ -226,7 +229,7 @@ func toFloat(v value, node pyparse.Node) value {
 
 func newComplex(c *call) value {
 	if z, ok := c.arg(0).(complexPair); ok && c.count() == 1 {
-		return z
+		return complexPair{convert(ir.F64, z.re), convert(ir.F64, z.im)}
 	}
 	re := operand(c.named(0, "real"), ir.F64, c.node)
 	im := number(zeroOf(re.typ()))

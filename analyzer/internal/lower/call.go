@@ -58,7 +58,11 @@ func (l *lowerer) call(e *pyparse.Call, discarded bool) value {
 		callee = failure
 	}
 	if dtype, ok := dtypeOf(callee); ok && len(c.args) == 1 && !isBuiltin(callee) {
-		return l.cast(c.arg(0), dtype.DType, e)
+		result := l.cast(c.arg(0), dtype.DType, e)
+		if s, ok := result.(scalar); ok && dtype.guess != nil {
+			return scalar{expr: s.expr, basis: dtype.guess.bit}
+		}
+		return result
 	}
 	var result value
 	switch callee := callee.(type) {
@@ -70,6 +74,12 @@ func (l *lowerer) call(e *pyparse.Call, discarded bool) value {
 		f := newFrame(newScope(callee.parent.file, callee.node), callee.parent.fn)
 		f.parent = callee.parent
 		result = l.inline(f, c)
+	case *tupleClass:
+		t := &tuple{fields: callee.fields}
+		for i, field := range callee.fields {
+			t.items = append(t.items, c.named(i, field))
+		}
+		result = t
 	case method:
 		result = l.callMethod(callee, c)
 	case model.External:

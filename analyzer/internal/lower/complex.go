@@ -27,7 +27,7 @@ func complexOperands(a, b value) (x, y complexPair, ok bool) {
 		default:
 			return x, y, false
 		}
-		t = unify(t, pairs[i].re.Type())
+		t = unify(t, operandType(pairs[i].re.Type()))
 	}
 	for i, z := range pairs {
 		pairs[i] = complexPair{convert(t, z.re), convert(t, z.im)}

@@ -135,12 +135,10 @@ func (l *lowerer) isGridCall(e *pyparse.Call) bool {
 func (l *lowerer) countBits(name string, c *call) value {
 	t := operand(c.arg(0), ir.I64, c.node).typ()
 	switch {
-	case !t.IsInteger():
-		t = ir.I64
-	case name == "brev" && t.Size() == 8:
-		t = ir.U64
-	case name == "brev":
+	case name == "brev" && t != ir.U64:
 		t = ir.U32
+	case !t.IsInteger():
+		t = ir.I8
 	}
 	count := realMath(name, l.whole(c.arg(0), t, c.node))
 	if name == "ffs" {
@@ -201,7 +199,9 @@ func (l *lowerer) indexedBy(c *call, array, position argument) value {
 		}
 		if v.rank != nil {
 			l.wantAxes(v.rank, len(items)-len(v.open))
-		} else if guessOf(position.value) == nil {
+		} else if g := guessOf(position.value); g != nil {
+			l.wantItems(g, len(v.open))
+		} else {
 			l.reject(c.node, kind, l.text(array.node), len(v.open), len(items))
 		}
 		return l.miss(c.node, unknownAt(c.node, "a call without one index for each axis"))

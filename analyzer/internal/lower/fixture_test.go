@@ -19,6 +19,7 @@ import (
 type fixture struct {
 	file    *pyparse.File
 	globals map[string]model.Value
+	defs    map[*pyparse.FunctionDef]*model.Function
 	kernels []*model.Kernel
 	args    map[*model.Kernel][]model.Value
 }
@@ -44,7 +45,7 @@ func parseFixture(t testing.TB, source string) *fixture {
 }
 
 func newFixture(file *pyparse.File) *fixture {
-	f := &fixture{file: file, args: map[*model.Kernel][]model.Value{}}
+	f := &fixture{file: file, defs: map[*pyparse.FunctionDef]*model.Function{}, args: map[*model.Kernel][]model.Value{}}
 	f.globals = map[string]model.Value{"cuda": model.External("numba.cuda")}
 	for _, s := range file.Body {
 		switch s := s.(type) {
@@ -64,7 +65,20 @@ func newFixture(file *pyparse.File) *fixture {
 			f.define(s)
 		}
 	}
+	f.capture()
 	return f
+}
+
+// capture gives each function the globals that it names.
+func (f *fixture) capture() {
+	for def, fn := range f.defs {
+		pyparse.Inspect(def, func(node pyparse.Node) bool {
+			if name, ok := node.(*pyparse.Name); ok && f.globals[name.ID] != nil {
+				fn.Captured[name.ID] = f.globals[name.ID]
+			}
+			return true
+		})
+	}
 }
 
 func boundName(alias *pyparse.Alias) string {
@@ -101,7 +115,8 @@ func globalValue(name string, e pyparse.Expr) model.Value {
 }
 
 func (f *fixture) define(def *pyparse.FunctionDef) {
-	fn := &model.Function{Name: def.Name, Def: spanOf(def), Captured: f.globals}
+	fn := &model.Function{Name: def.Name, Def: spanOf(def), Captured: map[string]model.Value{}}
+	f.defs[def] = fn
 	f.globals[def.Name] = fn
 	if len(def.DecoratorList) == 0 {
 		return
@@ -143,8 +158,11 @@ func typedValue(name, text string) model.Value {
 	}
 	elem, axes, isArray := strings.Cut(strings.TrimSuffix(text, "]"), "[")
 	dtype := externalDType("numpy." + elem)
-	if elem == "particle" {
+	switch elem {
+	case "particle":
 		dtype = particleType
+	case "state":
+		dtype = stateDType()
 	}
 	switch {
 	case text == "None":

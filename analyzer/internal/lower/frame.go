@@ -220,7 +220,7 @@ func (l *lowerer) branch(cond ir.Expr, span ir.Span, then, otherwise func()) {
 		return
 	}
 	if l.isFrozen(cond) || isOpaque(cond) {
-		l.mayBePruned = true
+		l.doubtful = true
 	}
 	var (
 		before, wasUnreachable = l.frame.env, l.unreachable

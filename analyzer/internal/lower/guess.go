@@ -23,6 +23,9 @@ type guess struct {
 	// knownRank means that only the array's elements are guessed.
 	knownRank bool
 
+	// shaped is the rank of the arrays that take their shape from this value.
+	shaped *guess
+
 	members []*guess // of a tuple, a record or an object
 	names   []string // parallel to members; nil for a plain tuple
 }
@@ -150,6 +153,19 @@ func (gs *guesses) wantItems(g *guess, n int) {
 		}
 		gs.revised = true
 	}
+}
+
+// rankFrom returns the guess for the rank of an array whose shape is g, and
+// makes g a tuple of that many items.
+func (gs *guesses) rankFrom(g *guess) *guess {
+	if g.shaped == nil {
+		g.shaped = gs.newGuess(nil)
+		g.shaped.rank, g.shaped.nextRank = max(len(g.members), 1), max(len(g.members), 1)
+	}
+	for g.names == nil && g.shaped.rank > max(len(g.members), 1) {
+		g.members, gs.revised = append(g.members, gs.newGuess(nil)), true
+	}
+	return g.shaped
 }
 
 // guessedType returns the dtype that g stands for. Each field of a guessed

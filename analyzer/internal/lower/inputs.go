@@ -80,6 +80,10 @@ func (in *inputs) read(v model.Value, template input) value {
 			in.noteArray(v.Array)
 		}
 	case model.Tuple:
+		if len(v.Items) == 0 && len(v.Fields) > 0 {
+			in.note("class", v.Fields)
+			return &tupleClass{v.Fields}
+		}
 		return in.readTuple(v, template)
 	case *model.Function, *model.Namespace:
 		return in.readContainer(v, template)

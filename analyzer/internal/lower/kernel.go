@@ -36,9 +36,9 @@ type lowerer struct {
 
 	unmodelled []ir.Unmodelled
 	rejections []ir.Rejection
-	// mayBePruned means that a branch has been passed which Numba may decide
-	// at compile time, so that it may never type what follows.
-	mayBePruned bool
+	// doubtful means that no more rejections are certain: a branch has been
+	// passed that Numba may prune, or a value of unknown kind was an index.
+	doubtful bool
 
 	notInlined []*pyparse.Arguments // of the functions whose subscripts are all unmodelled
 
@@ -49,13 +49,13 @@ type lowerer struct {
 // lowerKernel lowers the instance of k that the inputs describe.
 func lowerKernel(ss *scopes, k *model.Kernel, in *inputs) (*ir.Kernel, []param) {
 	gs := &guesses{byInput: map[*input]*guess{}}
-	for pass := 1; ; pass++ {
+	for pass, steps := 1, 0; ; pass++ {
 		l := &lowerer{
 			guesses: gs, scopes: ss,
 			resolved: map[*input]value{}, frozen: map[*ir.Var]bool{},
 		}
 		l.kernel(k, in)
-		if !gs.nextPass() || pass == maxPasses {
+		if steps += l.steps; !gs.nextPass() || pass == maxPasses || steps > 2*maxSteps {
 			return l.finish(k), l.params
 		}
 	}
@@ -230,7 +230,7 @@ func (l *lowerer) skip(node pyparse.Node, construct string) unknown {
 
 // reject records a mistake for which Numba refuses the kernel.
 func (l *lowerer) reject(node pyparse.Node, kind ir.RejectionKind, subject string, have, use int) {
-	if !l.mayBePruned && !l.unreachable {
+	if !l.doubtful && !l.unreachable {
 		l.rejections = append(l.rejections, ir.Rejection{Site: l.site(node), Kind: kind, Subject: subject, Have: have, Use: use})
 	}
 }

@@ -223,7 +223,7 @@ func (l *lowerer) identical(a, b value, node pyparse.Node) ir.Expr {
 		return unknownAt(node, "a number that may be None").as(ir.Bool)
 	case b == model.None{}:
 		if array, ok := a.(*view); guessOf(a) != nil || ok && array.rank != nil {
-			l.mayBePruned = true
+			l.doubtful = true
 		}
 		return ir.Truth(a == b)
 	case isScalar && isBool(b) && (s.typ() == ir.Bool || s.from != nil):

@@ -87,15 +87,21 @@ func derivedFunction(name string, x ir.Expr) value {
 	return nil
 }
 
+// floatOnly lists the functions for which Numba has no integer overload.
+var floatOnly = []string{"copysign", "fmod", "remainder", "pow", "ldexp", "cbrt", "fma", "frexp", "modf", "round"}
+
 // mathType returns the float type in which Numba computes a math function.
 func mathType(name string, c *call) ir.Type {
 	t := ir.Bool
+	if slices.Contains(floatOnly, name) {
+		t = ir.F32
+	}
 	for i, arg := range c.args {
-		s := operand(arg.value, ir.F64, c.node)
-		isExponent := i == 1 && (name == "ldexp" || name == "pow" && s.typ().IsInteger() && s.typ().Size() <= 4 && s.typ() != ir.U32)
-		if !isExponent {
-			t = unify(t, s.typ())
+		argType := operand(arg.value, ir.F64, c.node).typ()
+		if i == 1 && (name == "ldexp" || name == "round" || name == "pow" && unify(argType, ir.I32) == ir.I32) {
+			continue
 		}
+		t = unify(t, operandType(argType))
 	}
 	return floatType(t)
 }
@@ -126,7 +132,18 @@ var arrayReaders = []string{
 	"nansum", "nanmin", "nanmax", "nanmean", "count_nonzero",
 }
 
+// callNumPy trusts a float result only if it comes from floats, since which of
+// NumPy's functions keep integers varies with its version.
 func (l *lowerer) callNumPy(name string, c *call) value {
+	result := l.numPyFunction(name, c)
+	if s, ok := result.(scalar); ok && s.isSurelyFloat() && !operand(c.arg(0), ir.F64, c.node).isSurelyFloat() {
+		s.basis = untracked
+		return s
+	}
+	return result
+}
+
+func (l *lowerer) numPyFunction(name string, c *call) value {
 	if slices.Contains(arrayReaders, name) {
 		return unknownAt(c.node, "a call of `%s`", l.text(c.node.Func))
 	}

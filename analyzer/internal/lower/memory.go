@@ -162,16 +162,14 @@ func (l *lowerer) declareArray(space ir.Space, c *call) value {
 	} else if !ok {
 		return unknownAt(c.node, "an array declared with an unknown dtype")
 	}
-	var shape []ir.Expr
-	for _, extent := range indicesOf(c.named(0, "shape"), c.node) {
-		e := l.whole(extent.value, ir.I64, c.node)
+	shape, rank := l.shapeArgument(c.named(0, "shape"), c.node)
+	for _, e := range shape {
 		if !isMadeOf(e, func(v *ir.Var) bool { _, isParam := l.frozen[v]; return isParam }) {
 			return unknownAt(c.node, "an array declared with a shape that is not constant")
 		}
 		if n, ok := constantInt(number(e)); ok && (n < 0 || n > maxDeclaredExtent) {
 			return unknownAt(c.node, "an array declared with an impossible shape")
 		}
-		shape = append(shape, e)
 	}
 	array := &ir.Array{Span: spanOf(c.node), Space: space, Rank: len(shape), ItemSize: elem.Size, Shape: shape, Contiguous: true}
 	if space == ir.Shared && len(shape) == 1 && shape[0] == zero {
@@ -181,10 +179,29 @@ func (l *lowerer) declareArray(space ir.Space, c *call) value {
 		return a.Span == array.Span && a.ItemSize == array.ItemSize && reflect.DeepEqual(a.Shape, array.Shape)
 	})
 	if known >= 0 {
-		return wholeArray(l.arrays[known], elem)
+		array = l.arrays[known]
+	} else {
+		l.arrays = append(l.arrays, array)
 	}
-	l.arrays = append(l.arrays, array)
-	return wholeArray(array, elem)
+	v := wholeArray(array, elem)
+	v.rank = rank
+	return v
+}
+
+// shapeArgument returns the extents that v gives, and the guess that decides
+// how many they are, if any does.
+func (l *lowerer) shapeArgument(v value, node pyparse.Node) (shape []ir.Expr, rank *guess) {
+	for _, extent := range indicesOf(v, node) {
+		shape = append(shape, l.whole(extent.value, ir.I64, node))
+	}
+	if g := guessOf(v); g != nil && g.owner == nil {
+		return shape, l.rankFrom(g)
+	}
+	if t, ok := asTuple(v); ok {
+		return shape, t.rank
+	}
+	l.doubtful = l.doubtful || isUnknown(v) || guessOf(v) != nil
+	return shape, nil
 }
 
 // maxDeclaredExtent is far more than any device allows.

@@ -26,6 +26,14 @@ func shr(x ir.Expr, n uint64) ir.Expr { return ir.NewBinary(ir.Shr, x, u64(n)) }
 
 func rotateLeft(x ir.Expr, n uint64) ir.Expr { return ir.NewBinary(ir.Or, shl(x, n), shr(x, 64-n)) }
 
+func stateDType() *model.DType {
+	word := model.ScalarDType(ir.U64)
+	return &model.DType{
+		Size:   2 * word.Size,
+		Fields: []model.Field{{Name: "s0", DType: word}, {Name: "s1", Offset: word.Size, DType: word}},
+	}
+}
+
 // A generator is one record of a states array, worked on in variables.
 type generator struct {
 	*lowerer
@@ -50,9 +58,7 @@ func (l *lowerer) callRandom(name string, c *call) value {
 	states := c.find(0, "states")
 	word := model.ScalarDType(ir.U64)
 	if v, ok := states.value.(*view); ok {
-		l.wantType(v.elem.guess, &model.DType{
-			Size: 2 * word.Size, Fields: []model.Field{{Name: "s0", DType: word}, {Name: "s1", Offset: word.Size, DType: word}},
-		})
+		l.wantType(v.elem.guess, stateDType())
 	}
 	reference := l.indexedBy(c, states, c.find(1, "index"))
 	record, ok := reference.(*view)

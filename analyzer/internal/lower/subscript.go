@@ -131,12 +131,10 @@ func (l *lowerer) subscriptView(v *view, items []index, e *pyparse.Subscript) va
 		return l.miss(e, unknownAt(e, "more indices than axes"))
 	}
 	for _, i := range items {
-		if isNumberOrSlice(i.value) || !i.consumesAxis() {
-			continue
+		if i.consumesAxis() && !isNumberOrSlice(i.value) {
+			return l.miss(e, misuse(i.value, i.node, "an index"))
 		}
-		return l.miss(e, misuse(i.value, i.node, "an index"))
-	}
-	for _, i := range items {
+		l.doubtful = l.doubtful || isUnknown(i.value)
 		if s, ok := i.value.(scalar); ok && s.isSurelyFloat() {
 			l.reject(e, ir.FloatIndex, l.text(i.node), 0, 0)
 		}

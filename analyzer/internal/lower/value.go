@@ -9,10 +9,10 @@ import (
 )
 
 // A value is what a Python expression stands for: a [scalar], [complexPair],
-// [*tuple], [*view], [elemType], [*namespace], [*function], [closure],
-// [method] or [unknown], or else a model.None, model.String, model.External
-// or pyparse.Ellipsis. Values are immutable and comparable. Their run-time
-// parts, the leaves, are IR expressions.
+// [*tuple], [*tupleClass], [*view], [elemType], [*namespace], [*function],
+// [closure], [method] or [unknown], or else a model.None, model.String,
+// model.External or pyparse.Ellipsis. Values are immutable and comparable.
+// Their run-time parts, the leaves, are IR expressions.
 type value any
 
 // A scalar is a real number or a bool.
@@ -73,6 +73,9 @@ func asTuple(v value) (*tuple, bool) {
 	t, ok := v.(*tuple)
 	return t, ok && t.kind == plainTuple
 }
+
+// A tupleClass is the class of a named tuple.
+type tupleClass struct{ fields []string }
 
 // An elemType is a dtype. Its guess is nil if the dtype is known.
 type elemType struct {

@@ -189,9 +189,9 @@ func reinterpret(v *view, elem elemType) *view {
 
 // field returns the view of one field of a record, or of an array of records.
 func (l *lowerer) field(v *view, name string, node pyparse.Node) value {
-	l.wantMember(v.elem.guess, name)
 	i := slices.IndexFunc(v.elem.Fields, func(f model.Field) bool { return f.Name == name })
 	if i < 0 {
+		l.wantMember(v.elem.guess, name)
 		return unknownAt(node, "the attribute `%s` of %s", name, describe(v))
 	}
 	f, d := v.elem.Fields[i], v.derived()
@@ -203,7 +203,7 @@ func (l *lowerer) field(v *view, name string, node pyparse.Node) value {
 	for _, extent := range f.Shape {
 		nested = append(nested, ir.Int(extent))
 	}
-	if g := v.elem.guess; g != nil {
+	if g := v.elem.guess; g != nil && i < len(g.names) {
 		member := g.members[i]
 		d.elem.guess = member
 		if member.rank > 0 {

@@ -38,3 +38,9 @@ def never_rejected(a: "float32[:]", index, b):
     a[index[0]] = b[0, 1] + b.shape[1]
     if WIDTH:
         a[0, 0] = 1
+
+
+@cuda.jit
+def shape_from_unknown(a: "float32[:]", dims):
+    tile = cuda.shared.array(config, a.dtype)
+    tile[1, 2] = a.reshape(dims)[3, 4]
