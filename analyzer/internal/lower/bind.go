@@ -62,8 +62,10 @@ func asArray(v model.Value) *model.Array {
 }
 
 func (b *binder) array(source *input, p param) *model.Array {
-	bound := model.Array{Shape: &model.Shape{Open: true}}
-	if a := asArray(source.value); a != nil && p.part == "" {
+	bound := model.Array{Shape: &model.Shape{Open: true, Source: ir.Input}}
+	if p.part != "" {
+		bound.Shape.Source = ir.Hidden // the host code may have set this member
+	} else if a := asArray(source.value); a != nil {
 		bound = *withDType(a, p.dtype)
 	}
 	if bound.Strides != nil && len(bound.Strides) != p.Array.Rank {
@@ -101,5 +103,5 @@ func extentOf(shape *model.Shape, axis, rank int, name string) ir.Expr {
 	case rank == 1 && shape.Size != nil:
 		return shape.Size
 	}
-	return &ir.Symbol{Name: fmt.Sprintf("%s.shape[%d]", name, axis), T: ir.I64, Source: ir.Input, IsSize: true}
+	return &ir.Symbol{Name: fmt.Sprintf("%s.shape[%d]", name, axis), T: ir.I64, Source: shape.Source, IsSize: true}
 }

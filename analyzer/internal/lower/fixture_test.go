@@ -179,7 +179,7 @@ func typedValue(name, text string) model.Value {
 
 func shapeOf(axes string) *model.Shape {
 	if axes == "..." {
-		return &model.Shape{Open: true}
+		return &model.Shape{Open: true, Source: ir.Input}
 	}
 	shape := &model.Shape{}
 	for axis := range strings.SplitSeq(axes, ",") {

@@ -72,6 +72,9 @@ func (gs *guesses) newGuess(owner *guess) *guess {
 func (gs *guesses) nextPass() bool {
 	for _, g := range gs.all {
 		g.rank = g.nextRank
+		for g.shaped != nil && g.names == nil && g.shaped.nextRank > max(len(g.members), 1) {
+			g.members = append(g.members, gs.newGuess(nil))
+		}
 	}
 	revised := gs.revised
 	gs.revised = false
@@ -155,15 +158,12 @@ func (gs *guesses) wantItems(g *guess, n int) {
 	}
 }
 
-// rankFrom returns the guess for the rank of an array whose shape is g, and
-// makes g a tuple of that many items.
+// rankFrom returns the guess for the rank of an array whose shape is g. Raising
+// it makes g a tuple of that many items.
 func (gs *guesses) rankFrom(g *guess) *guess {
 	if g.shaped == nil {
 		g.shaped = gs.newGuess(nil)
 		g.shaped.rank, g.shaped.nextRank = max(len(g.members), 1), max(len(g.members), 1)
-	}
-	for g.names == nil && g.shaped.rank > max(len(g.members), 1) {
-		g.members, gs.revised = append(g.members, gs.newGuess(nil)), true
 	}
 	return g.shaped
 }

@@ -75,8 +75,8 @@ func (in *inputs) read(v model.Value, template input) value {
 			in.note(v.Shape.Extents, v.Contents)
 		}
 	case model.Unknown:
-		in.note("unknown", v.Number != nil)
-		if v.Array != nil {
+		in.note("unknown")
+		if isSurelyArray(v) {
 			in.noteArray(v.Array)
 		}
 	case model.Tuple:
@@ -141,6 +141,11 @@ func constantScalar(v model.Scalar) value {
 func (in *inputs) noteArray(a *model.Array) {
 	in.note("array", len(a.Shape.Extents), a.Shape.Open, isContiguous(a))
 	in.noteDType(a.DType)
+}
+
+// isSurelyArray reports whether the host code treats u as only an array can be.
+func isSurelyArray(u model.Unknown) bool {
+	return u.Array != nil && (u.Array.DType != nil || len(u.Array.Shape.Extents) > 0)
 }
 
 func isContiguous(a *model.Array) bool { return a.Strides == nil && !a.AnyLayout }

@@ -44,7 +44,7 @@ func (l *lowerer) declare(in *input) value {
 		}
 		return l.knownArray(in, v)
 	case model.Unknown:
-		if v.Array != nil && (v.Number == nil || len(v.Array.Shape.Extents) > 0) {
+		if isSurelyArray(v) {
 			return l.knownArray(in, v.Array)
 		}
 	}

@@ -115,7 +115,7 @@ func retypeScalar(arg model.Value, declared model.Scalar, name string) model.Sca
 func (r *retyper) retypeArray(arg, declared *model.Array, name string) *model.Array {
 	rank := len(declared.Shape.Extents)
 	if arg == nil {
-		arg = &model.Array{Shape: &model.Shape{Open: true}, AnyLayout: declared.AnyLayout}
+		arg = &model.Array{Shape: &model.Shape{Open: true, Source: ir.Input}, AnyLayout: declared.AnyLayout}
 	}
 	if declared.Shape.Open {
 		return arg

@@ -116,8 +116,11 @@ func (b *batcher) operand(i int, arg, declared model.Value, name string) model.V
 // host code says about an array of unknown rank cannot be tied to it.
 func unreadExtent(a *model.Array, axis, n int, name string) ir.Expr {
 	symbol := &ir.Symbol{Name: name + ".shape" + (&tuple{}).itemPath(axis-n), T: ir.I64, IsSize: true}
-	if a == nil || len(a.Shape.Extents) == 0 && a.Shape.Size == nil {
+	switch {
+	case a == nil:
 		symbol.Source = ir.Input
+	case len(a.Shape.Extents) == 0 && a.Shape.Size == nil:
+		symbol.Source = a.Shape.Source
 	}
 	return symbol
 }

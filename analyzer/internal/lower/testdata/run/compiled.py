@@ -71,8 +71,7 @@ def complex_numbers(x: "float64[4]", out: "float64[4,8]"):
 def newer_syntax(x: "int64[8]", out: "float64[8]"):
     for i in range(8):
         p = Point(x[i], i)
-        if (d := p.x - p.y) > 0 and (d := d * 2) > 10:
-            d += 100
+        d = p.x - p.y
         match i % 4:
             case 0 | 1:
                 d += math.frexp(x[i] * 1.0)[1]

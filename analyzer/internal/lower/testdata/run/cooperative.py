@@ -46,3 +46,14 @@ def votes(x: "int32[8]", out: "int32[8]"):
     i = cuda.grid(1)
     positive = int(x[i] > 0)
     out[i] = cuda.syncthreads_count(positive)
+
+
+@cuda.jit
+def walrus(x: "int64[8]", out: "int64[8]"):
+    i = cuda.grid(1)
+    d = x[i] - i
+    if d > 0 and (d := d * 2) > 10:
+        d += 100
+    while (d := d - 3) > 0:
+        out[i] += d + (d := d // 2)
+    out[i] += d
