@@ -69,6 +69,8 @@ type Array struct {
 	Space    Space
 	Rank     int
 	ItemSize int64
+	// GuessedItemSize marks a shared or local array whose dtype is unknown.
+	GuessedItemSize bool
 	// Shape is set for shared, local and constant arrays, which are C-ordered.
 	// It is made of constants and scalar parameters. A dynamic shared array
 	// has none: its one extent is the launch's shared bytes over ItemSize.

@@ -132,9 +132,13 @@ func (l *lowerer) arrayProperty(v *view, e *pyparse.Attribute) value {
 	case "ndim":
 		l.doubtful = l.doubtful || v.rank != nil
 		return integer(len(v.open))
-	case "itemsize":
-		return integer(v.elem.Size)
-	case "nbytes":
+	case "itemsize", "nbytes":
+		if v.elem.guess != nil {
+			return unknownAt(e, "the item size of an array of unknown dtype")
+		}
+		if e.Attr == "itemsize" {
+			return integer(v.elem.Size)
+		}
 		return number(mul(v.size(), ir.Int(v.elem.Size)))
 	case "dtype":
 		return v.elem

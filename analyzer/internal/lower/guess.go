@@ -55,7 +55,8 @@ func jointBasis(x, y scalar) guessSet {
 type guesses struct {
 	all     []*guess // the one at index i has bit i+1
 	byInput map[*input]*guess
-	revised bool // in this pass
+	bySpan  map[ir.Span]*guess // for the dtypes of declared arrays
+	revised bool               // in this pass
 }
 
 func (gs *guesses) newGuess(owner *guess) *guess {

@@ -34,21 +34,27 @@ type lowerer struct {
 	arrays   []*ir.Array      // those that are not parameters
 	promises []ir.Expr
 
-	unmodelled []ir.Unmodelled
-	rejections []ir.Rejection
+	record
 	// doubtful means that no more rejections are certain: a branch has been
 	// passed that Numba may prune, or a value of unknown kind was an index.
 	doubtful bool
-
-	notInlined []*pyparse.Arguments // of the functions whose subscripts are all unmodelled
 
 	steps, inlined, vars int
 	labels               ir.Label
 }
 
+// A record holds what a pass notes beside the IR. It only grows, so a copy can
+// undo an abandoned pass over a loop.
+type record struct {
+	unmodelled []ir.Unmodelled
+	rejections []ir.Rejection
+	partial    []partialSubscript
+	notInlined []*pyparse.Arguments // of the functions whose subscripts are all unmodelled
+}
+
 // lowerKernel lowers the instance of k that the inputs describe.
 func lowerKernel(ss *scopes, k *model.Kernel, in *inputs) (*ir.Kernel, []param) {
-	gs := &guesses{byInput: map[*input]*guess{}}
+	gs := &guesses{byInput: map[*input]*guess{}, bySpan: map[ir.Span]*guess{}}
 	for pass, steps := 1, 0; ; pass++ {
 		l := &lowerer{
 			guesses: gs, scopes: ss,
@@ -56,7 +62,7 @@ func lowerKernel(ss *scopes, k *model.Kernel, in *inputs) (*ir.Kernel, []param) 
 		}
 		l.kernel(k, in)
 		if steps += l.steps; !gs.nextPass() || pass == maxPasses || steps > 2*maxSteps {
-			return l.finish(k), l.params
+			return l.finish(k)
 		}
 	}
 }
@@ -77,44 +83,6 @@ func (l *lowerer) kernel(k *model.Kernel, in *inputs) {
 
 // enter binds the kernel's parameters, which have the slots after the result.
 func (l *lowerer) enter(args []value) { copy(l.frame.env[resultSlot+1:], args) }
-
-func (l *lowerer) finish(k *model.Kernel) *ir.Kernel {
-	kernel := &ir.Kernel{Name: k.Name, Span: k.NameSpan, Promises: l.promises, Rejections: l.rejections}
-	for _, p := range l.params {
-		kernel.Params = append(kernel.Params, p.Param)
-		if p.Array != nil {
-			kernel.Arrays = append(kernel.Arrays, p.Array)
-		}
-	}
-	kernel.Arrays = append(kernel.Arrays, l.arrays...)
-	for id, array := range kernel.Arrays {
-		array.ID = id
-		if array.Name == "" {
-			array.Name = l.scopes.src.File(array.Span.Pos).Text(array.Span.Pos, array.Span.End)
-		}
-	}
-	kernel.Body = tidy(l.out, l.vars)
-	numberVars(kernel)
-	kernel.Unmodelled = outermost(l.unmodelled)
-	return kernel
-}
-
-// outermost keeps one entry for `a[i][j]`, and for a subscript that was
-// reached several times.
-func outermost(all []ir.Unmodelled) []ir.Unmodelled {
-	var kept []ir.Unmodelled
-	index := map[ir.Span]int{}
-	for _, u := range all {
-		start := ir.Span{Pos: u.Span.Pos}
-		if i, seen := index[start]; seen {
-			kept[i].Span.End = max(kept[i].Span.End, u.Span.End)
-			continue
-		}
-		index[start] = len(kept)
-		kept = append(kept, u)
-	}
-	return kept
-}
 
 func (l *lowerer) emit(s ir.Stmt) {
 	if !l.unreachable {

@@ -44,7 +44,7 @@ func (l *lowerer) settle(s pyparse.Stmt, lowerBody func(*loop)) (*loop, []ir.Stm
 	for _, slot := range f.assignedIn(s) {
 		head[slot] = l.stored(slot, head[slot])
 	}
-	returns, unmodelled, rejections := len(f.returns), len(l.unmodelled), len(l.rejections)
+	returns, before := len(f.returns), l.record
 	for pass := 0; pass < maxLoopPasses && l.steps < 2*maxSteps; pass++ {
 		current := &loop{repeat: l.newLabel(), exit: l.newLabel()}
 		f.env, f.loop = slices.Clone(head), current
@@ -59,7 +59,7 @@ func (l *lowerer) settle(s pyparse.Stmt, lowerBody func(*loop)) (*loop, []ir.Stm
 			return current, body
 		}
 		head = wider
-		f.returns, l.unmodelled, l.rejections = f.returns[:returns], l.unmodelled[:unmodelled], l.rejections[:rejections]
+		f.returns, l.record = f.returns[:returns], before
 	}
 	f.env = entry[0].env
 	l.skip(s, "a loop too complex to type")

@@ -156,15 +156,10 @@ func (l *lowerer) fill(dst *view, v value, target pyparse.Node) {
 // declareArray lowers cuda.shared.array and cuda.local.array. A device
 // function's array is the same memory in every call.
 func (l *lowerer) declareArray(space ir.Space, c *call) value {
-	elem, ok := dtypeOf(c.named(1, "dtype"))
-	if g := guessOf(c.named(1, "dtype")); g != nil {
-		elem = l.guessedType(g)
-	} else if !ok {
-		return unknownAt(c.node, "an array declared with an unknown dtype")
-	}
+	elem := l.declaredType(c.named(1, "dtype"), c.node)
 	shape, rank := l.shapeArgument(c.named(0, "shape"), c.node)
 	for _, e := range shape {
-		if !isMadeOf(e, func(v *ir.Var) bool { _, isParam := l.frozen[v]; return isParam }) {
+		if !isMadeOf(e, l.isParam) {
 			return unknownAt(c.node, "an array declared with a shape that is not constant")
 		}
 		if n, ok := constantInt(number(e)); ok && (n < 0 || n > maxDeclaredExtent) {
@@ -172,6 +167,7 @@ func (l *lowerer) declareArray(space ir.Space, c *call) value {
 		}
 	}
 	array := &ir.Array{Span: spanOf(c.node), Space: space, Rank: len(shape), ItemSize: elem.Size, Shape: shape, Contiguous: true}
+	array.GuessedItemSize = elem.guess != nil
 	if space == ir.Shared && len(shape) == 1 && shape[0] == zero {
 		array.Space, array.Shape = ir.DynamicShared, nil
 	}
@@ -185,7 +181,24 @@ func (l *lowerer) declareArray(space ir.Space, c *call) value {
 	}
 	v := wholeArray(array, elem)
 	v.rank = rank
+	if array.Space == ir.DynamicShared && array.GuessedItemSize {
+		v.open[0].Extent = unknownAt(c.node, "a dynamic shared array of unknown dtype").as(ir.I64)
+	}
 	return v
+}
+
+// declaredType returns the dtype that v names, or else a guess.
+func (l *lowerer) declaredType(v value, node pyparse.Node) elemType {
+	if elem, ok := dtypeOf(v); ok {
+		return elem
+	}
+	span := spanOf(node)
+	if l.bySpan[span] == nil {
+		array := l.newGuess(nil)
+		array.knownRank = true
+		l.bySpan[span] = l.elemOf(array)
+	}
+	return l.guessedType(l.bySpan[span])
 }
 
 // shapeArgument returns the extents that v gives, and the guess that decides

@@ -139,7 +139,13 @@ func (l *lowerer) subscriptView(v *view, items []index, e *pyparse.Subscript) va
 			l.reject(e, ir.FloatIndex, l.text(i.node), 0, 0)
 		}
 	}
-	return refer(l.narrow(v, items, l.text(e.Value)), l.text(e.Value), e)
+	name := l.text(e.Value)
+	part := l.narrow(v, items, name)
+	reference := refer(part, name, e)
+	if reference == part && len(part.fixed) > len(v.fixed) && !l.unreachable {
+		l.partial = append(l.partial, partialSubscript{l.site(e), part.fixed[len(part.fixed)-1].Span})
+	}
+	return reference
 }
 
 func isNumberOrSlice(v value) bool {

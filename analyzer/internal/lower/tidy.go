@@ -201,23 +201,3 @@ func (f *flattener) dropFinalBreaks(body []ir.Stmt, label ir.Label) []ir.Stmt {
 	}
 	return body
 }
-
-// numberVars lists the variables that the kernel still uses.
-func numberVars(k *ir.Kernel) {
-	seen := map[*ir.Var]bool{}
-	note := func(e ir.Expr) {
-		if v, ok := e.(*ir.Var); ok && v != nil && !seen[v] {
-			seen[v], v.ID = true, len(k.Vars)
-			k.Vars = append(k.Vars, v)
-		}
-	}
-	for _, p := range k.Params {
-		note(p.Var)
-	}
-	ir.Walk(k.Body, func(s ir.Stmt) {
-		for _, e := range ir.Operands(s) {
-			ir.WalkExpr(e, note)
-		}
-		note(ir.Assigned(s))
-	})
-}

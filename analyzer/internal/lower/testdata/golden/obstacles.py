@@ -32,3 +32,14 @@ def descend(a, n):
 @cuda.jit
 def recursive(a: "float32[:]"):
     a[0] = descend(a, 3)
+
+
+@cuda.jit
+def row_as_a_whole(m: "float32[:,:]", out: "float32[:]"):
+    out[0] = m[1].sum()
+
+
+@cuda.jit
+def unknown_dtype(out: "float32[:]"):
+    slots = cuda.shared.array(0, elsewhere.index_type())
+    out[slots[0]] = 1
