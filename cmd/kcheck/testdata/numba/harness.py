@@ -4,7 +4,7 @@ usage: harness.py once|twice SCRIPT...
 
 With "twice", each launch is handed over again after Numba has run it, which
 shows what Numba computed. A script is cut short once it has used up its share
-of the simulator's time, and a larger launch runs only its first blocks.
+of the simulator's time, and a larger launch runs only a few of its threads.
 """
 import contextlib
 import io
@@ -36,9 +36,11 @@ class Enough(BaseException):
 def intercept(launch, proceed):
     global threads, launches
     block = math.prod(launch.block)
-    too_large = launch.simulated and math.prod(launch.grid) * block > SIMULATED_THREADS
+    elements = max(getattr(arg, "size", 1) for arg in launch.args)
+    too_large = launch.simulated and (math.prod(launch.grid) * block > SIMULATED_THREADS or elements >= 10**6)
     if too_large and mode == "twice":
-        launch.grid = launch.dispatcher.grid_dim = (min(launch.grid[0], 4), 1, 1)
+        launch.grid = launch.dispatcher.grid_dim = (min(launch.grid[0], 2), 1, 1)
+        launch.block = launch.dispatcher.block_dim = (min(launch.block[0], 2), *launch.block[1:])
     kcheck_launch.reporter.report(launch)
     if not too_large or mode == "twice":
         proceed()
