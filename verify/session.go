@@ -26,18 +26,23 @@ type Session struct {
 	source   Source
 	findings []*model.Finding // the analysis's, then those that runs showed
 	given    int              // how many are the analysis's
+	decided  map[ir.Span]bool // the sites that the analysis proved or flagged
 	runs     []model.LaunchRun
 	origins  map[*ir.Kernel]*origin.Map
 }
 
-// NewSession starts from the findings of the analysis. Those that the user has
-// silenced belong there too, or a run would report them afresh.
-func NewSession(machine *Machine, source Source, findings []*model.Finding) *Session {
-	return &Session{
+// NewSession starts from the report of the analysis. The findings that the user
+// has silenced must still be in it, or a run would report them afresh.
+func NewSession(machine *Machine, source Source, report *model.Report) *Session {
+	s := &Session{
 		machine: machine, source: source,
-		findings: slices.Clone(findings), given: len(findings),
-		origins: map[*ir.Kernel]*origin.Map{},
+		findings: slices.Clone(report.Findings), given: len(report.Findings),
+		decided: map[ir.Span]bool{}, origins: map[*ir.Kernel]*origin.Map{},
 	}
+	for _, site := range report.Verdicts {
+		s.decided[site.Span] = site.Verdict == model.Proved || site.Verdict == model.Flagged
+	}
+	return s
 }
 
 // Verify runs the witness of each finding that has no verification yet, and

@@ -40,7 +40,7 @@ func verifyResult(ctx context.Context, t testing.TB, machine *Machine, result *a
 	if _, err := machine.Ready(ctx); err != nil {
 		t.Fatal(err)
 	}
-	session := NewSession(machine, result, result.Findings)
+	session := NewSession(machine, result, &result.Report)
 	session.Verify(ctx, result.Findings, result.Instances)
 	added, runs := session.Results()
 	return slices.Concat(result.Findings, added), runs

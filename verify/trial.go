@@ -66,13 +66,11 @@ func (s *Session) boundsRequest(t *trial, watched []*model.Finding) request {
 	// A barrier that threads miss can hang a GPU.
 	r.onCPU = len(s.findingsOf(t.kernel, model.DivergentBarrier)) > 0
 
-	// The analysis has judged the wraps that follow from what it could see.
-	unseen := origin.Data
-	if t.real {
-		unseen |= origin.Argument
-	}
 	if len(t.launches) > 0 {
-		r.checks.Wraps = s.originsOf(t.run.Kernel).AccidentalWraps(unseen)
+		// The analysis has judged the wraps that follow from what it could see.
+		r.checks.Wraps = s.originsOf(t.run.Kernel).AccidentalWraps(func(site ir.Span, from origin.Set) bool {
+			return from&origin.Data != 0 || t.real && (from&origin.Argument != 0 || !s.decided[site])
+		})
 	}
 	for _, f := range watched {
 		r.checks.Groups = append(r.checks.Groups, f.Witness.Sites)

@@ -107,7 +107,7 @@ func (v *verification) begin(ctx context.Context, paths []string) (err error) {
 	if v.analysis, err = analyze(v.cmd, &v.flags.reportFlags, paths); err != nil {
 		return err
 	}
-	v.session = verify.NewSession(v.machine, v.Result, v.unfiltered.Findings)
+	v.session = verify.NewSession(v.machine, v.Result, &v.unfiltered)
 	return v.awaitDevice(ctx)
 }
 

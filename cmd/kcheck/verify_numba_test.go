@@ -100,7 +100,7 @@ func compareWithNumba(t *testing.T, scripts []string, setting string, within tol
 	}
 	sessions := map[verify.Device]*verify.Session{}
 	for _, device := range devices {
-		sessions[device] = verify.NewSession(startMachine(t, device), source, nil)
+		sessions[device] = verify.NewSession(startMachine(t, device), source, &source.Report)
 	}
 
 	var before *model.Binding

@@ -9,10 +9,10 @@ import (
 // maxDepth bounds how many variables are followed from an index.
 const maxDepth = 6
 
-// AccidentalWraps returns the sites at which a negative index with one of the
-// given origins would be a mistake. It leaves out every site that shows a sign
+// AccidentalWraps returns the sites, among those with a wanted index, at which
+// a negative one would be a mistake. It leaves out every site that shows a sign
 // of intent, since a wrap is legal Python.
-func (m *Map) AccidentalWraps(origins Set) []ir.Span {
+func (m *Map) AccidentalWraps(wanted func(site ir.Span, index Set) bool) []ir.Span {
 	var statements []ir.Stmt
 	ir.Walk(m.kernel.Body, func(s ir.Stmt) { statements = append(statements, s) })
 	periodic := m.periodicAxes(statements)
@@ -30,7 +30,7 @@ func (m *Map) AccidentalWraps(origins Set) []ir.Span {
 			case !axis.Wraps || axis.Extent == nil:
 			case m.countsFromEnd(axis.Index, maxDepth), periodic[rootAxis{access.Array, axis.Root}]:
 				excused[access.Span] = true
-			case m.Of(axis.Index)&origins == 0, isRead && m.signTested(axis.Index, statements[i:]):
+			case !wanted(access.Span, m.Of(axis.Index)), isRead && m.signTested(axis.Index, statements[i:]):
 			case !slices.Contains(suspect, access.Span):
 				suspect = append(suspect, access.Span)
 			}

@@ -53,6 +53,8 @@ def intercept(launch, proceed):
 
 
 kcheck_launch.intercept = intercept
+is_library_file = kcheck_launch.is_library_file
+kcheck_launch.is_library_file = lambda path: path == __file__ or is_library_file(path)
 for script in scripts:
     sys.argv, threads, launches = [script], 0, 0
     try:
