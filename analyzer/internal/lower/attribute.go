@@ -34,6 +34,7 @@ func (l *lowerer) attribute(target value, e *pyparse.Attribute) value {
 		case isArrayAttr, name == "min", name == "max", name == "item":
 			return method{target, name}
 		case name == "real" || name == "imag":
+			l.wantType(target.elem.guess, complexDType(ir.F64))
 			return complexPart(target, e)
 		}
 	case elemType:
@@ -57,31 +58,32 @@ func (l *lowerer) attribute(target value, e *pyparse.Attribute) value {
 			return target.items[i]
 		}
 	}
-	if t, _ := target.(*tuple); isArrayAttr && guessOf(target) != nil && (t == nil || t.fields == nil) {
-		l.wantAxes(guessOf(target), 1)
-		return misuse(target, e, "an array")
+	switch g := guessOf(target); {
+	case g != nil && name == "shape":
+		l.wantAxes(g, 1)
+	case g != nil && isArrayAttr && g.names == nil:
+		l.suspectArray(g)
+	default:
+		return l.member(target, name, e.Value, e)
 	}
-	return l.member(target, name, e.Value, e)
+	return misuse(target, e, "an array")
 }
 
 // scalarAttribute returns nil if numbers have no such attribute.
 func (l *lowerer) scalarAttribute(s scalar, name string) value {
-	switch name {
-	case "real", "imag", "conjugate":
-		if s.from != nil {
-			l.wantType(s.from, complexDType(ir.F64))
-		}
-	case "value": // of an enum's member
-		if s.from != nil {
-			return nil
-		}
-	default:
+	undecided := s.from != nil && s.from.dtype == nil
+	switch {
+	case name == "value" && s.from == nil: // of an enum's member
+		return s
+	case name != "real" && name != "imag" && name != "conjugate":
 		return nil
-	}
-	switch name {
-	case "imag":
+	case undecided:
+		// It may yet be subscripted, which would show it to be a complex array.
+		l.wantType(s.from, complexDType(ir.F64))
+		return s
+	case name == "imag":
 		return number(zeroOf(s.typ()))
-	case "conjugate":
+	case name == "conjugate":
 		return method{s, name}
 	}
 	return s
@@ -97,6 +99,9 @@ func (l *lowerer) member(target value, name string, subject, node pyparse.Node) 
 		}
 		return field
 	case *tuple:
+		if g := target.from; g != nil && isStoredTo(node) && !g.isRecord {
+			g.isRecord, l.revised = true, true
+		}
 		if i := slices.Index(target.fields, name); i >= 0 {
 			return target.items[i]
 		}
@@ -105,6 +110,16 @@ func (l *lowerer) member(target value, name string, subject, node pyparse.Node) 
 	}
 	l.wantMember(guessOf(target), name)
 	return unknownAt(node, "the attribute `%s` of %s", name, describe(target))
+}
+
+func isStoredTo(node pyparse.Node) bool {
+	switch node := node.(type) {
+	case *pyparse.Attribute:
+		return node.Ctx == pyparse.Store
+	case *pyparse.Subscript:
+		return node.Ctx == pyparse.Store
+	}
+	return false
 }
 
 // recordName returns "a" for the record `a[i]`.

@@ -12,7 +12,7 @@ import (
 type argument struct {
 	keyword string
 	value   value
-	node    pyparse.Node
+	node    pyparse.Expr
 }
 
 // A call is a call whose arguments have been evaluated.
@@ -55,6 +55,7 @@ func (l *lowerer) call(e *pyparse.Call, discarded bool) value {
 		}
 	}
 	if failure != nil {
+		l.guessStarred(callee, c)
 		callee = failure
 	}
 	if dtype, ok := dtypeOf(callee); ok && len(c.args) == 1 && !isBuiltin(callee) {
@@ -91,6 +92,20 @@ func (l *lowerer) call(e *pyparse.Call, discarded bool) value {
 		return l.opaqueCall(c, unknownAt(e, "a call of `%s`", l.text(e.Func)))
 	}
 	return result
+}
+
+// guessStarred takes a guessed `*args` to fill the parameters that are left.
+func (l *lowerer) guessStarred(callee value, c *call) {
+	fn, ok := callee.(*function)
+	if !ok || l.scopes.at(fn.Def) == nil {
+		return
+	}
+	left := len(l.scopes.at(fn.Def).params) - c.count() + 1
+	for _, arg := range c.args {
+		if isStarred(arg.node) && left > 0 {
+			l.wantItems(guessOf(arg.value), left)
+		}
+	}
 }
 
 // opaqueCall stands for a call of code that is not in sight. It is taken to

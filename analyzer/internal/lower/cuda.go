@@ -2,6 +2,7 @@ package lower
 
 import (
 	"slices"
+	"strings"
 
 	"kcheck/internal/ir"
 	"kcheck/internal/model"
@@ -81,7 +82,27 @@ func (l *lowerer) callCUDA(name string, c *call) value {
 		l.store(l.indexedBy(c, c.find(0, "array"), c.find(1, "i")), c.named(2, "value"), c.node)
 		return model.None{}
 	}
-	return nil
+	return l.vector(name, c)
+}
+
+// vector lowers a constructor such as cuda.float32x3, as a named tuple. It
+// returns nil for any other name.
+func (l *lowerer) vector(name string, c *call) value {
+	elem, count, _ := strings.Cut(name, "x")
+	t, ok := scalarTypes[elem]
+	if !ok || len(count) != 1 || count < "1" || count > "4" {
+		return nil
+	}
+	result := &tuple{fields: []string{"x", "y", "z", "w"}[:count[0]-'0']}
+	for _, arg := range c.args {
+		for _, part := range indicesOf(arg.value, arg.node) {
+			result.items = append(result.items, l.cast(part.value, model.ScalarDType(t), arg.node))
+		}
+	}
+	if len(result.items) != len(result.fields) {
+		return nil
+	}
+	return result
 }
 
 // effect emits a statement that a call stands for, and returns the call's value.

@@ -22,12 +22,17 @@ type guess struct {
 	owner    *guess // for an element, its array; for a record's field, the record
 	// knownRank means that only the array's elements are guessed.
 	knownRank bool
+	// suspected means that the rank only comes from an attribute, such as size,
+	// that an object may have as well.
+	suspected bool
 
 	// shaped is the rank of the arrays that take their shape from this value.
 	shaped *guess
 
 	members []*guess // of a tuple, a record or an object
 	names   []string // parallel to members; nil for a plain tuple
+	// isRecord means that members are assigned, so they must be in memory.
+	isRecord bool
 }
 
 // maxRank bounds guessed ranks, which `a = a[0]` in a loop would raise for ever.
@@ -72,6 +77,9 @@ func (gs *guesses) newGuess(owner *guess) *guess {
 // nextPass applies the revisions of the last pass, and reports whether there were any.
 func (gs *guesses) nextPass() bool {
 	for _, g := range gs.all {
+		if g.suspected && g.names != nil {
+			g.nextRank = 0
+		}
 		g.rank = g.nextRank
 		for g.shaped != nil && g.names == nil && g.shaped.nextRank > max(len(g.members), 1) {
 			g.members = append(g.members, gs.newGuess(nil))
@@ -108,18 +116,26 @@ func (gs *guesses) wantType(g *guess, dtype *model.DType) {
 }
 
 // wantAxes notes that g, which may be nil, is used with n more axes than it
-// has. It reports whether the next pass will provide them.
-func (gs *guesses) wantAxes(g *guess, n int) bool {
+// has.
+func (gs *guesses) wantAxes(g *guess, n int) {
 	if g != nil && g.owner != nil && g.owner.elem == g {
 		g = g.owner
 	}
 	if g == nil || g.knownRank || n <= 0 || g.rank+n > maxRank {
-		return false
+		return
 	}
+	g.suspected = false
 	if g.rank+n > g.nextRank {
 		g.nextRank, gs.revised = g.rank+n, true
 	}
-	return true
+}
+
+// suspectArray notes that g has an attribute that arrays have.
+func (gs *guesses) suspectArray(g *guess) {
+	if g.nextRank == 0 {
+		gs.wantAxes(g, 1)
+		g.suspected = true
+	}
 }
 
 // wantLike notes that a variable holds both v and other.

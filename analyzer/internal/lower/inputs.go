@@ -92,6 +92,10 @@ func (in *inputs) read(v model.Value, template input) value {
 		return elemType{DType: v}
 	case model.External:
 		in.note("external", v)
+		if !isLibrary(string(v)) {
+			template.value = v
+			return in.add(&template)
+		}
 		return externalValue(string(v))
 	case model.String:
 		in.note("string", len(v), v)

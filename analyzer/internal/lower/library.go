@@ -51,6 +51,15 @@ func (l *lowerer) callLibrary(path string, c *call) value {
 	return nil
 }
 
+// libraries lists the packages that have models. What a kernel takes from any
+// other is guessed from its use, like an unknown.
+var libraries = []string{"builtins", "math", "cmath", "operator", "numpy", "cupy", "numba"}
+
+func isLibrary(path string) bool {
+	root, _, _ := strings.Cut(path, ".")
+	return slices.Contains(libraries, root)
+}
+
 // builtinNames lists the builtins that kernels may use.
 var builtinNames = []string{
 	"abs", "all", "any", "bool", "complex", "divmod", "enumerate", "float", "int", "isinstance", "len",

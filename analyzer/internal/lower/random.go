@@ -57,12 +57,9 @@ func (l *lowerer) callRandom(name string, c *call) value {
 	}
 	states := c.find(0, "states")
 	word := model.ScalarDType(ir.U64)
-	if v, ok := states.value.(*view); ok {
-		l.wantType(v.elem.guess, stateDType())
-	}
-	reference := l.indexedBy(c, states, c.find(1, "index"))
+	reference := l.stateOf(c, states, c.find(1, "index"))
 	record, ok := reference.(*view)
-	if !ok || record.elem.Size != 2*word.Size {
+	if !ok || !record.isRecord() || record.elem.Size != 2*word.Size {
 		return l.unsupported(c.node, unknownAt(c.node, "random states of an unknown kind"))
 	}
 	g := generator{lowerer: l}
@@ -81,6 +78,19 @@ func (l *lowerer) callRandom(name string, c *call) value {
 		l.emit(&ir.Store{Access: access, Value: g.state[i]})
 	}
 	return result
+}
+
+// stateOf returns the record `states[index]`.
+func (l *lowerer) stateOf(c *call, states, index argument) value {
+	if t, ok := asTuple(states.value); ok && t.from == nil {
+		record := l.selectItem(t, l.whole(index.value, ir.I64, index.node), c.node)
+		l.wantType(guessOf(record), stateDType())
+		return record
+	}
+	if v, ok := states.value.(*view); ok {
+		l.wantType(v.elem.guess, stateDType())
+	}
+	return l.indexedBy(c, states, index)
 }
 
 func (g generator) set(first, second ir.Expr) {

@@ -270,7 +270,7 @@ func (l *lowerer) sliceTuple(t *tuple, s *tuple, e *pyparse.Subscript) value {
 		return unknownAt(e, "a slice of a tuple with bounds that vary")
 	}
 	part := &tuple{}
-	if s.items[1] == (model.None{}) {
+	if stop, ok := constantInt(s.items[1]); !ok || stop < 0 {
 		part.rank = t.rank
 	}
 	for k := range count.Int() {

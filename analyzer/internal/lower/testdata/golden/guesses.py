@@ -1,5 +1,7 @@
 from numba import cuda
 
+from another_package import limits
+
 WIDTH = unread()
 config = unread()
 
@@ -44,3 +46,14 @@ def never_rejected(a: "float32[:]", index, b):
 def shape_from_unknown(a: "float32[:]", dims):
     tile = cuda.shared.array(config, a.dtype)
     tile[1, 2] = a.reshape(dims)[3, 4]
+
+
+@cuda.jit(device=True)
+def deposit(i, values, weight):
+    cuda.atomic.add(values.imag, i, weight)
+
+
+@cuda.jit
+def objects(state, settings, operands):
+    state.count += settings.size + settings.margin
+    deposit(limits.FIRST, *operands)
