@@ -100,13 +100,18 @@ func (b *Baseline) parse(text string) error {
 	if strings.TrimSpace(text) == "" {
 		return errEmpty
 	}
-	var doc document
+	var doc struct {
+		document
+		Summary any `json:"summary"`
+	}
 	err := json.Unmarshal([]byte(text), &doc)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		line := 1 + strings.Count(text[:max(syntax.Offset-1, 0)], "\n")
 		return fmt.Errorf("not a baseline: line %d: %w", line, err)
 	}
 	switch {
+	case doc.Summary != nil:
+		return errors.New("not a baseline: it is a report; --write-baseline makes a baseline")
 	case doc.Version > version:
 		return fmt.Errorf("it has version %d, and this kcheck reads version %d", doc.Version, version)
 	case err != nil || doc.Version != version || doc.Findings == nil:

@@ -71,3 +71,14 @@ func TestErrorsNameTheCause(t *testing.T) {
 		}
 	}
 }
+
+func FuzzSettings(f *testing.F) {
+	f.Add("select = ['KC1']\nexclude = ['../a/**', '/b']\n[per-file-ignores]\n'!*.py' = ['ALL']")
+	f.Add("[tool.kcheck]\nstrict = “true”")
+	f.Fuzz(func(t *testing.T, text string) {
+		settings, err := settingsOf(text, "/project")
+		if err == nil && settings.Excludes("/project/a/b.py") && !settings.ExcludesWithin("/project/a/b.py") {
+			t.Error("a file is excluded by itself, but not with its folders")
+		}
+	})
+}

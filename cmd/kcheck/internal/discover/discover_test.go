@@ -80,3 +80,13 @@ func BenchmarkFind(b *testing.B) {
 		}
 	}
 }
+
+func FuzzIgnoreRules(f *testing.F) {
+	f.Add("a/**\n!*.py\n\\ \n[a-\n{b}/")
+	f.Fuzz(func(t *testing.T, text string) {
+		chain := &ignoreFile{dir: "/top", rules: parseIgnoreRules(text + "\n!kept.py")}
+		if chain.ignores("/top/a/kept.py", false) || chain.ignores("/top/a/b.py", false) && len(chain.rules) == 1 {
+			t.Error("the last rule does not win")
+		}
+	})
+}
