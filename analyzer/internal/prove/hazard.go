@@ -149,7 +149,7 @@ func (s *scene) barrierFaults() []*model.Hazard {
 		return nil
 	}
 	outcome := s.replay(s.run, interp.Options{Blocks: blocks, Steps: blockSteps, Races: true})
-	for _, d := range outcome.Divergences {
+	for _, d := range slices.Concat(outcome.Divergences, outcome.Bypasses) {
 		test := s.partingTest(d.Barrier)
 		isOwnData := test != nil && test.cond.Marks()&fromData != 0
 		// Threads that go past and merely end do not hang a barrier. That is

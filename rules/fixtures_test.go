@@ -1,0 +1,115 @@
+package rules
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"kcheck/analyzer"
+	"kcheck/internal/model"
+)
+
+// TestFixtures checks programs that say on each line, after "#:", what is to be
+// found there: findings such as "error KC101", and the worst verdict on the
+// line's subscripts, such as "proved" or "assumed if n <= a.shape[0]". Every
+// finding must be stated; a verdict is checked where it is stated.
+func TestFixtures(t *testing.T) {
+	paths, _ := filepath.Glob("testdata/verdicts/*.py")
+	if len(paths) == 0 {
+		t.Fatal("no fixtures")
+	}
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			source, result := checkFile(t, path, true)
+			findings, verdicts := byLine(result)
+			for i, line := range strings.Split(source, "\n") {
+				got, want := findings[i+1], []string(nil)
+				if _, stated, ok := strings.Cut(line, "#: "); ok {
+					want = strings.Split(stated, "; ")
+				}
+				if j := slices.IndexFunc(want, func(w string) bool { return !strings.Contains(w, " KC") }); j >= 0 {
+					got = append(got, describeVerdict(verdicts[i+1], strings.Contains(want[j], " if ")))
+				}
+				if !slices.Equal(got, want) {
+					t.Errorf("%s:%d: got %q in\n%s", path, i+1, got, line)
+				}
+			}
+		})
+	}
+}
+
+func checkFile(t *testing.T, path string, strict bool) (string, *analyzer.Result) {
+	t.Helper()
+	source, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(source), checkProgram(t, string(source), strict)
+}
+
+func byLine(result *analyzer.Result) (map[int][]string, map[int]*model.SiteVerdict) {
+	findings, verdicts := map[int][]string{}, map[int]*model.SiteVerdict{}
+	for _, f := range result.Findings {
+		findings[f.Line] = append(findings[f.Line], fmt.Sprint(f.Severity, " ", f.Rule))
+	}
+	for _, v := range result.Verdicts {
+		if line := result.Locate(v.Span).Line; verdicts[line] == nil || v.Verdict > verdicts[line].Verdict {
+			verdicts[line] = &v
+		}
+	}
+	return findings, verdicts
+}
+
+func describeVerdict(v *model.SiteVerdict, withReason bool) string {
+	switch {
+	case v == nil:
+		return "no access"
+	case withReason:
+		return v.Verdict.String() + " if " + v.Reason
+	}
+	return v.Verdict.String()
+}
+
+// rulesFor gives the rules that may report each kind of case.
+var rulesFor = map[string]string{
+	"bounds": "KC1|KC201", "coverage": "KC202", "launch": "KC203", "barrier": "KC301",
+	"race": "KC302", "host": "KC40[123]", "watchdog": "KC404",
+}
+
+// dependsOnData lists the cases whose fault cannot be told from the source.
+var dependsOnData = []string{"local_array_cap_truncates_row", "nan_slips_past_range_check", "scatter_noise_label_wraps"}
+
+func TestCases(t *testing.T) {
+	paths, _ := filepath.Glob("../testdata/cases/*/*_bad.py")
+	if len(paths) == 0 {
+		t.Fatal("no cases")
+	}
+	for _, path := range paths {
+		name := strings.TrimSuffix(filepath.Base(path), "_bad.py")
+		t.Run(name, func(t *testing.T) {
+			_, good := checkFile(t, strings.Replace(path, "_bad.py", "_good.py", 1), false)
+			for _, f := range good.Findings {
+				t.Errorf("false alarm on line %d: %s", f.Line, f.Message)
+			}
+			source, bad := checkFile(t, path, false)
+			if slices.Contains(dependsOnData, name) {
+				return
+			}
+			if len(bad.Findings) != 1 {
+				t.Fatalf("one fault gave %d findings", len(bad.Findings))
+			}
+			f, lines := bad.Findings[0], strings.Split(source, "\n")
+			places := append([]model.Related{{Location: f.Location}}, f.Related...)
+			if !slices.ContainsFunc(places, func(place model.Related) bool {
+				_, kind, ok := strings.Cut(lines[place.Line-1], "# expect: ")
+				return ok && regexp.MustCompile(rulesFor[kind]).MatchString(f.Rule)
+			}) {
+				t.Errorf("%s on line %d is not the marked fault: %s", f.Rule, f.Line, f.Message)
+			}
+		})
+	}
+}
