@@ -10,8 +10,8 @@ import (
 	"kcheck/analyzer"
 )
 
-// codesFor returns the codes of all findings on a program.
-func codesFor(t *testing.T, program string) []string {
+// checkProgram runs every rule on a program that is alone in its folder.
+func checkProgram(t *testing.T, program string, strict bool) *analyzer.Result {
 	t.Helper()
 	var analyzers []*analysis.Analyzer
 	for _, rule := range All() {
@@ -21,13 +21,18 @@ func codesFor(t *testing.T, program string) []string {
 	}
 	path := filepath.Join(t.TempDir(), "example.py")
 	result, err := analyzer.Check(t.Context(), analyzer.Options{
-		Paths: []string{path}, Overlay: map[string][]byte{path: []byte(program)}, Rules: analyzers,
+		Paths: []string{path}, Overlay: map[string][]byte{path: []byte(program)}, Rules: analyzers, Strict: strict,
 	})
 	if err != nil || len(result.Errors) > 0 {
 		t.Fatal(err, result.Errors)
 	}
+	return result
+}
+
+func codesFor(t *testing.T, program string) []string {
+	t.Helper()
 	var codes []string
-	for _, f := range result.Findings {
+	for _, f := range checkProgram(t, program, false).Findings {
 		codes = append(codes, f.Rule)
 	}
 	return codes

@@ -22,7 +22,16 @@ const maxBoundSteps = 120
 // bx*w + tx becomes n - 1 by the literal n - 1 - bx*w - tx >= 0, and also
 // bx*w + w - 1 by the literal w - 1 - tx >= 0.
 func (s *Solver) UpperBounds(t Term, literals []Literal, marks Marks) []Bound {
-	b := bounder{s: s, marks: marks, literals: literals}
+	b := bounder{s: s, marks: marks, literals: slices.Clip(literals)}
+	// A limit on x // y is one on x, which is below y * (x // y) + y.
+	for _, l := range literals {
+		for _, p := range l.Term.parts {
+			if n := s.nodes[p.v]; n.kind == quotient && p.c < 0 && n.marks&marks != 0 {
+				room := s.Sub(s.Mul(n.y, s.Plus(p.v.Term(), 1)), s.Plus(n.x, 1))
+				b.literals = append(b.literals, Literal{Term: room, Certain: true})
+			}
+		}
+	}
 	return b.bound(Bound{Term: t}, 0)
 }
 
@@ -30,6 +39,7 @@ type bounder struct {
 	s        *Solver
 	marks    Marks
 	literals []Literal
+	replaced []Var // on the way to the current term; none may come back
 	steps    int
 }
 
@@ -41,9 +51,11 @@ func (b *bounder) bound(from Bound, depth int) []Bound {
 	if !ok {
 		return []Bound{from}
 	}
-	if b.steps++; b.steps > maxBoundSteps || depth > maxBoundDepth {
+	if b.steps++; b.steps > maxBoundSteps || depth > maxBoundDepth || slices.Contains(b.replaced, v) {
 		return nil
 	}
+	b.replaced = append(b.replaced, v)
+	defer func() { b.replaced = b.replaced[:len(b.replaced)-1] }()
 	s.steps += int64(len(b.literals))
 
 	var found []Bound
@@ -166,11 +178,11 @@ func (b *bounder) newestFactor(t Term) (Var, bool) {
 	return newest, newest >= 0
 }
 
-// hasNewer guards against going round in circles. A newer variable may still
-// come in, as in i <= j < n, since a variable cannot be computed from v.
+// hasNewer rules out a literal that would trade v for an operation made later,
+// which is seldom simpler. A newer variable may come in, as in i <= j < n.
 func (b *bounder) hasNewer(t Term, v Var) bool {
 	newest, ok := b.newestFactor(t)
-	return ok && newest > v && b.s.nodes[newest].kind != variable
+	return ok && newest > v && b.s.nodes[newest].kind != variable && b.s.nodes[newest].kind != quotient
 }
 
 // leadingSign returns the sign that t has when its variables are large.
