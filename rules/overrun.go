@@ -14,14 +14,16 @@ func (r *reporter) draftOverrun(o *model.Overrun) *draft {
 	d := newDraft(o.Defect, first.Access.Span)
 	d.message = fmt.Sprintf("%s is %s %s", r.quote(first.Access.Span), verbs[first.Kind].past, whereItLands(first))
 	d.Label = reach(o)
-	d.Fit = fit(o.Witness, o.GridAxes)
+	if o.Guard == nil {
+		d.Fit = fit(o.Witness, o.GridAxes)
+	}
 
 	d.relate(first.Access.Span, "%s here: %s", verbs[first.Kind].past, d.Label)
 	d.relateCalls(first.Access.Site)
 	for _, b := range o.Breaches[1:] {
 		d.relate(b.Access.Span, "also %s %s", verbs[b.Kind].past, whereItLands(b))
 	}
-	if o.Guard != nil {
+	if o.Guard != nil && o.Cause != model.LooseGuard && o.Cause != model.WrongAxis {
 		d.relate(o.Guard.Test, "limited only by this")
 	}
 	r.describeLaunch(d, o.Defect, describeFit(d.Fit))
@@ -36,6 +38,9 @@ func (r *reporter) moveToGuard(o *model.Overrun, d *draft, complaint string) {
 		span = o.Guard.Test
 	}
 	d.span = span
+	if from, to := r.Locate(span), r.Locate(o.Guard.Test); from.Line != to.Line {
+		d.relate(o.Guard.Test, "tested here")
+	}
 	d.message = fmt.Sprintf("%s %s, so %s", r.quote(span), complaint, d.message)
 }
 

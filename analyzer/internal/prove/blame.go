@@ -76,8 +76,10 @@ func (a *assessment) looseGuard() *model.Guard {
 		})
 		switch {
 		case i < 0 || l.usesGrid:
-		case l.cond == solver.True && l.doubts > 0:
-			return l.guards[i].flawed(model.Bypassed)
+		case l.cond == solver.True:
+			if a.isUnderDisjunction(l.guards[i]) {
+				return l.guards[i].flawed(model.Bypassed)
+			}
 		case !a.isSensible(l.cond):
 			return l.guards[i].flawed(model.TooLoose)
 		}
@@ -93,6 +95,13 @@ func (a *assessment) looseGuard() *model.Guard {
 		}
 	}
 	return nil
+}
+
+// isUnderDisjunction reports whether the path may hold though g does not.
+func (o obligation) isUnderDisjunction(g *guardTag) bool {
+	return g.kind == model.TestGuard && slices.ContainsFunc(o.literals(), func(l pathLiteral) bool {
+		return l.guardTag != nil && l.comparison == g.comparison && !l.Certain
+	})
 }
 
 // lowerFlaw finds a test that keeps the index from going far below zero, but
@@ -225,10 +234,15 @@ func (a *assessment) nearestGuard() *model.Guard {
 // isUnbounded reports whether the index grows with the grid, however small
 // the arguments are. It sees through guards that no limit could be made of.
 func (o obligation) isUnbounded() bool {
-	const small, far = 16, 1 << 20
+	const small, far = 16, 1 << 28
 	facts := []*solver.Formula{o.Le(solver.Const(far), o.excess())}
 	for _, v := range o.varsOf(input|hidden|contents, o.inputsOf()...) {
 		facts = append(facts, o.Le(one, v.Term()), o.Le(v.Term(), solver.Const(small)))
+	}
+	for axis, block := range o.blockIdx {
+		if axis != o.positionAxis(o.index()) {
+			facts = append(facts, o.Le(block.Term(), solver.Const(small)))
+		}
 	}
 	return !o.Refutes(solver.And(facts...), slices.Concat(o.inBlock[:], o.visit.path.since(nil))...)
 }

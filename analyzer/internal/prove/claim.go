@@ -174,11 +174,22 @@ func (o obligation) restsOnData() bool {
 	return slices.ContainsFunc(o.literals(), func(l pathLiteral) bool { return o.Marks(l.Term)&data != 0 && o.concerns(l) })
 }
 
-// positionAxis returns the grid axis whose global position is part of t, or -1.
+// positionAxis returns the grid axis whose global position is part of term, or
+// -1. A position is blockIdx * width + threadIdx, possibly scaled or divided.
 func (t *trace) positionAxis(term solver.Term) int {
 	vars := t.Vars(term)
 	for axis := range 3 {
-		if slices.Contains(vars, t.thread[axis]) && slices.Contains(vars, t.blockIdx[axis]) {
+		if !slices.Contains(vars, t.thread[axis]) || !slices.Contains(vars, t.blockIdx[axis]) {
+			continue
+		}
+		byThread, _ := t.Split(term, t.thread[axis])
+		byBlock, _ := t.Split(term, t.blockIdx[axis])
+		zero := solver.Term{}
+		if byThread.Equal(zero) && byBlock.Equal(zero) {
+			return axis // both are inside some operation
+		}
+		isWider := !byBlock.Equal(zero) && !byBlock.Equal(byThread) && len(without(t.Vars(byThread), t.Vars(byBlock))) == 0
+		if isWider && !byThread.Equal(zero) {
 			return axis
 		}
 	}

@@ -51,7 +51,7 @@ def by_predicate(a, b):
     i, j = cuda.grid(2)
     if inside(a, i, j):
         a[i, j] = 0  #: proved
-        b[i] = 0  #: assumed if a.shape[0] <= b.shape[0]; note KC302
+        b[i] = 0  #: note KC302; assumed if a.shape[0] <= b.shape[0]
 
 
 @cuda.jit
