@@ -115,6 +115,9 @@ func (l *lowerer) arithmetic(op ir.Op, x, y scalar, node pyparse.Node) value {
 			return unknownAt(node, "a bit operation on a float")
 		}
 	}
+	if (op == ir.FloorDiv || op == ir.Mod) && (x.typ().IsInteger() || y.typ().IsInteger()) {
+		l.wantInteger(basis)
+	}
 	if op == ir.Div {
 		basis = guessSet{}
 	}

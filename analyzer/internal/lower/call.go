@@ -59,11 +59,7 @@ func (l *lowerer) call(e *pyparse.Call, discarded bool) value {
 		callee = failure
 	}
 	if dtype, ok := dtypeOf(callee); ok && len(c.args) == 1 && !isBuiltin(callee) {
-		result := l.cast(c.arg(0), dtype.DType, e)
-		if s, ok := result.(scalar); ok && dtype.guess != nil {
-			return scalar{expr: s.expr, basis: dtype.guess.bit}
-		}
-		return result
+		return l.construct(dtype, c.arg(0), e)
 	}
 	var result value
 	switch callee := callee.(type) {
@@ -90,6 +86,20 @@ func (l *lowerer) call(e *pyparse.Call, discarded bool) value {
 	}
 	if result == nil {
 		return l.opaqueCall(c, unknownAt(e, "a call of `%s`", l.text(e.Func)))
+	}
+	return result
+}
+
+// construct lowers a call of a type, such as `int32(n)`.
+func (l *lowerer) construct(dtype elemType, v value, node pyparse.Node) value {
+	result := l.cast(v, dtype.DType, node)
+	s, ok := result.(scalar)
+	switch g := guessOf(v); {
+	case ok && dtype.guess != nil:
+		return scalar{expr: s.expr, basis: dtype.guess.bit}
+	case ok && s.typ().IsInteger() && g != nil && g.owner == nil:
+		// Unlike int(x), this mostly narrows a size that is an integer already.
+		return scalar{expr: s.expr, basis: g.bit}
 	}
 	return result
 }

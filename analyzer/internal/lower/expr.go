@@ -198,11 +198,5 @@ func (l *lowerer) cast(v value, dtype *model.DType, node pyparse.Node) value {
 		}
 		return toComplex(operand(v, t, node), t)
 	}
-	s := operand(v, t, node)
-	result := number(s.as(t))
-	if t.IsInteger() && s.from != nil {
-		// In `a[int32(n)]`, n is most likely an integer already.
-		result.basis = s.basis
-	}
-	return result
+	return number(operand(v, t, node).as(t))
 }

@@ -118,7 +118,7 @@ func (l *lowerer) guessedParam(in *input, part string, g *guess) value {
 	switch {
 	case g.rank > 0:
 		return l.arrayParam(in, part, l.guessedType(l.elemOf(g)), g.rank, g)
-	case g.isRecord:
+	case g.isRecord, g.dtype != nil && g.dtype.Fields != nil:
 		return l.arrayParam(in, part, l.guessedType(g), 0, nil)
 	case g.members == nil:
 		return l.scalarParam(in, part, l.guessedType(g))

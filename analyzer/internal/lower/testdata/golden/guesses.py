@@ -57,3 +57,10 @@ def deposit(i, values, weight):
 def objects(state, settings, operands):
     state.count += settings.size + settings.margin
     deposit(limits.FIRST, *operands)
+
+
+@cuda.jit
+def integer_or_not(samples, bins, width, height):
+    row = cuda.grid(1) // width
+    if row < height:
+        bins[int(samples[row])] = 1
