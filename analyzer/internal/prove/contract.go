@@ -31,6 +31,9 @@ func (o obligation) limits() []limit {
 	var limits []limit
 	for _, b := range o.UpperBounds(o.excess(), literals, varying) {
 		l := limit{cond: o.Lt(b.Term, solver.Term{}), excess: b.Term, doubts: b.Doubts}
+		if !o.isPresentable(l.cond) {
+			continue
+		}
 		for _, tag := range b.Tags {
 			switch tag := tag.(type) {
 			case *guardTag:
@@ -52,6 +55,16 @@ func (o obligation) limits() []limit {
 	slices.SortStableFunc(limits, func(a, b limit) int { return cmp.Compare(o.cost(a), o.cost(b)) })
 	return limits
 }
+
+// isPresentable reports whether cond can be shown as a short Python condition.
+func (w *world) isPresentable(cond *solver.Formula) bool {
+	const maxLength = 160
+	hasName := !slices.ContainsFunc(w.Vars(termsOf(cond)...), func(v solver.Var) bool { return w.names[v] == "" })
+	return hasName && w.Complexity(termsOf(cond)...) <= maxOperations && len(w.printer().Formula(cond)) <= maxLength
+}
+
+// maxOperations keeps a condition readable, and its text from blowing up.
+const maxOperations = 6
 
 // cost prefers the kernel's own guards to its launch, and simple conditions.
 func (o obligation) cost(l limit) int {

@@ -123,7 +123,9 @@ func (p *prover) faultInText(own *assessment, unsafe []obligation) *fault {
 		guard, chooseContents = own.nearestGuard(), !own.isWrap()
 	case own.isUnguarded() && !holdsRandomStates(own.access):
 		axis := own.positionAxis(own.index())
-		if slices.ContainsFunc(p.launches, func(t *trace) bool { return t.isReadable(axis) }) {
+		// If only a block's first threads get here, a grid that is rounded up may well fit.
+		isPerBlock := own.upperGuard(own.thread[axis]) != nil
+		if isPerBlock || slices.ContainsFunc(p.launches, func(t *trace) bool { return t.isReadable(axis) }) {
 			return nil
 		}
 		unsafe = nil

@@ -174,7 +174,7 @@ func (f *fault) blameLaunch(own *assessment) {
 	f.cause = f.classify(model.ArgumentTooSmall)
 	switch {
 	case f.cause != model.ArgumentTooSmall:
-	case f.Marks(own.index())&fromData != 0 || f.Marks(f.index())&fromData != 0:
+	case own.Marks(own.index())&fromData != 0 || f.Marks(f.index())&fromData != 0:
 		f.cause = model.BadIndexValue
 	case own.isUnguarded() && !f.isOddOneOut():
 		f.cause, f.guard = model.Unguarded, nil

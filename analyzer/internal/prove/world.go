@@ -136,7 +136,9 @@ func newWorld(k *kernelInfo, binding *model.Binding, chosen map[*ir.Symbol]ir.Co
 	}
 	entry := &evaluator{world: w, leaf: w.uniformLeaf}
 	for _, a := range k.Arrays {
-		if a.Space == ir.DynamicShared {
+		if a.Space == ir.DynamicShared && a.GuessedItemSize {
+			w.extents[a] = []solver.Term{w.NewVar(0, solver.Inf, opaque).Term()}
+		} else if a.Space == ir.DynamicShared {
 			w.extents[a] = []solver.Term{w.Div(w.sharedBytes, solver.Const(a.ItemSize))}
 		} else if w.arrays[a] == nil {
 			for _, e := range a.Shape {

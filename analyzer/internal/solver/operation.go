@@ -214,19 +214,3 @@ func twoToThe(n int64) int64 {
 }
 
 func isPowerOfTwo(n int64) bool { return n > 0 && n&(n-1) == 0 && isFinite(n) }
-
-// HasRemainder reports whether t is computed with a % operation.
-func (s *Solver) HasRemainder(t Term) bool {
-	s.epoch++
-	found := false
-	var visit func(Var)
-	visit = func(v Var) {
-		if n := &s.nodes[v]; n.seen != s.epoch {
-			n.seen = s.epoch
-			found = found || n.kind == remainder
-			n.operands(visit)
-		}
-	}
-	t.each(visit)
-	return found
-}

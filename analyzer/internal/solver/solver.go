@@ -129,25 +129,48 @@ func (s *Solver) Marks(t Term) Marks {
 
 // Vars returns, in order, the variables that the terms are made of.
 func (s *Solver) Vars(terms ...Term) []Var {
-	s.epoch++
 	var vars []Var
-	var visit func(Var)
-	visit = func(v Var) {
-		n := &s.nodes[v]
-		if n.seen == s.epoch {
-			return
-		}
-		n.seen = s.epoch
-		if n.kind == variable {
+	s.walk(terms, func(v Var, k kind) {
+		if k == variable || k == overflowed {
 			vars = append(vars, v)
 		}
-		n.operands(visit)
+	})
+	slices.Sort(vars)
+	return vars
+}
+
+// Complexity counts the distinct operations in the terms, sums and products aside.
+func (s *Solver) Complexity(terms ...Term) int {
+	count := 0
+	s.walk(terms, func(_ Var, k kind) {
+		if k > product {
+			count++
+		}
+	})
+	return count
+}
+
+// HasRemainder reports whether t is computed with a % operation.
+func (s *Solver) HasRemainder(t Term) bool {
+	found := false
+	s.walk([]Term{t}, func(_ Var, k kind) { found = found || k == remainder })
+	return found
+}
+
+// walk meets once each node that the terms are computed from.
+func (s *Solver) walk(terms []Term, meet func(Var, kind)) {
+	s.epoch++
+	var visit func(Var)
+	visit = func(v Var) {
+		if n := &s.nodes[v]; n.seen != s.epoch {
+			n.seen = s.epoch
+			meet(v, n.kind)
+			n.operands(visit)
+		}
 	}
 	for _, t := range terms {
 		t.each(visit)
 	}
-	slices.Sort(vars)
-	return vars
 }
 
 // operands visits what n is computed from.
