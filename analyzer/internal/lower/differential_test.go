@@ -25,7 +25,10 @@ import (
 const tolerance = 1e-6
 
 func TestMatchesGPython(t *testing.T) {
-	f := readFixture(t, "testdata/run/python.py")
+	compareWithGPython(t, readFixture(t, "testdata/run/python.py"), 2, 4)
+}
+
+func compareWithGPython(t *testing.T, f *fixture, blocks, threads int64) {
 	script := "class CUDA:\n def grid(self, n): return thread\ncuda = CUDA()\n" +
 		regexp.MustCompile(`from numba .*|@cuda.*`).ReplaceAllString(f.file.Source, "") + "\nreport = ''\n"
 	for _, k := range f.kernels {
@@ -34,7 +37,7 @@ func TestMatchesGPython(t *testing.T) {
 			names = append(names, fmt.Sprintf("'%s.%s'", k.Name, param.Name))
 			lists = append(lists, strings.Join(strings.Fields(fmt.Sprint(initialElements(i, f.args[k][i].(*model.Array)))), ","))
 		}
-		script += fmt.Sprintf("arrays = [%s]\nfor thread in range(8): %s(*arrays)\n", strings.Join(lists, ","), k.Name) +
+		script += fmt.Sprintf("arrays = [%s]\nfor thread in range(%d): %s(*arrays)\n", strings.Join(lists, ","), blocks*threads, k.Name) +
 			fmt.Sprintf("for name, array in zip([%s], arrays):\n", strings.Join(names, ",")) +
 			" report += name\n for v in array: report += ' ' + repr(v)\n report += '\\n'\n"
 	}
@@ -48,7 +51,7 @@ func TestMatchesGPython(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	compareRuns(t, f, 2, 4, string(module.Globals["report"].(py.String)))
+	compareRuns(t, f, blocks, threads, string(module.Globals["report"].(py.String)))
 }
 
 func TestMatchesSimulator(t *testing.T) {

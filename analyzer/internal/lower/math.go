@@ -173,6 +173,10 @@ func (l *lowerer) numPyFunction(name string, c *call) value {
 		if dtype, ok := dtypeOf(c.arg(0)); ok {
 			return dtype
 		}
+	case "iinfo", "finfo":
+		if dtype, ok := dtypeOf(c.arg(0)); ok && dtype.guess == nil {
+			return typeLimits(dtype.Scalar)
+		}
 	}
 	if result := l.callOperator(name, c); result != nil {
 		return result
@@ -181,6 +185,29 @@ func (l *lowerer) numPyFunction(name string, c *call) value {
 		return l.complexMath(name, z)
 	}
 	return l.callMath(name, c)
+}
+
+// floatLimits gives the largest value, the epsilon and the smallest normal value.
+var floatLimits = map[ir.Type][3]float64{
+	ir.F32: {math.MaxFloat32, 0x1p-23, 0x1p-126},
+	ir.F64: {math.MaxFloat64, 0x1p-52, 0x1p-1022},
+}
+
+// typeLimits returns what np.iinfo or np.finfo does, or nil.
+func typeLimits(t ir.Type) value {
+	limits, isFloat := floatLimits[t]
+	if !isFloat && !t.IsInteger() {
+		return nil
+	}
+	info := &tuple{fields: []string{"min", "max", "eps", "tiny"}}
+	values := []float64{-limits[0], limits[0], limits[1], limits[2]}
+	if !isFloat {
+		info.fields, values = info.fields[:2], []float64{math.Inf(-1), math.Inf(1)} // which saturate
+	}
+	for _, v := range values {
+		info.items = append(info.items, number(ir.FloatOf(ir.F64, v).To(t)))
+	}
+	return info
 }
 
 // An intrinsic is a libdevice function that is one operation on fixed types.
