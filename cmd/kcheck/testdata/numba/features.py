@@ -33,7 +33,7 @@ def make(shift):
     def captured(a, out):
         i = cuda.grid(1)
         if WINDOW.start <= i < WINDOW.stop:
-            out[i] = weigh(a[i], i) + shift + Mode.ADD + halve(i) + round_down(math.pi) + float32(1)
+            out[i] = weigh(a[i], i) + shift + (i + Mode.ADD) + halve(i) + round_down(math.pi) + float32(1)
 
     return captured
 
