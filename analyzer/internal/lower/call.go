@@ -96,10 +96,10 @@ func (l *lowerer) construct(dtype elemType, v value, node pyparse.Node) value {
 	s, ok := result.(scalar)
 	switch g := guessOf(v); {
 	case ok && dtype.guess != nil:
-		return scalar{expr: s.expr, basis: dtype.guess.bit}
+		return scalar{expr: s.expr, basis: l.bitOf(dtype.guess)}
 	case ok && s.typ().IsInteger() && g != nil && g.owner == nil:
 		// Unlike int(x), this mostly narrows a size that is an integer already.
-		return scalar{expr: s.expr, basis: g.bit}
+		return scalar{expr: s.expr, basis: l.bitOf(g)}
 	}
 	return result
 }

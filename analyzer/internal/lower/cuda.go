@@ -273,5 +273,5 @@ func (l *lowerer) atomic(name string, c *call) value {
 	}
 	s.Dst = l.newVar("", t)
 	l.emit(s)
-	return scalarOf(s.Dst, e.elem.guess)
+	return l.scalarOf(s.Dst, e.elem.guess)
 }

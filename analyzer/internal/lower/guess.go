@@ -58,20 +58,29 @@ func jointBasis(x, y scalar) guessSet {
 
 // guesses holds what outlives one pass over a kernel.
 type guesses struct {
-	all     []*guess // the one at index i has bit i+1
+	all     []*guess
+	tracked []*guess // the one at index i has bit i+1
 	byInput map[*input]*guess
 	bySpan  map[ir.Span]*guess // for the dtypes of declared arrays
 	revised bool               // in this pass
 }
 
 func (gs *guesses) newGuess(owner *guess) *guess {
-	g := &guess{owner: owner, bit: untracked}
+	g := &guess{owner: owner}
 	gs.all = append(gs.all, g)
-	if n := len(gs.all); n < 64*len(g.bit) {
-		g.bit = guessSet{}
+	return g
+}
+
+// bitOf returns the set that holds only g, in this pass.
+func (gs *guesses) bitOf(g *guess) guessSet {
+	if n := len(gs.tracked) + 1; g.bit.isEmpty() {
+		if n == 64*len(g.bit) {
+			return untracked
+		}
+		gs.tracked = append(gs.tracked, g)
 		g.bit[n/64] = 1 << (n % 64)
 	}
-	return g
+	return g.bit
 }
 
 // nextPass applies the revisions of the last pass, and reports whether there were any.
@@ -80,13 +89,13 @@ func (gs *guesses) nextPass() bool {
 		if g.suspected && g.names != nil {
 			g.nextRank = 0
 		}
-		g.rank = g.nextRank
+		g.rank, g.bit = g.nextRank, guessSet{}
 		for g.shaped != nil && g.names == nil && g.shaped.nextRank > max(len(g.members), 1) {
 			g.members = append(g.members, gs.newGuess(nil))
 		}
 	}
 	revised := gs.revised
-	gs.revised = false
+	gs.revised, gs.tracked = false, nil
 	return revised
 }
 
@@ -102,7 +111,7 @@ func (gs *guesses) wantInteger(set guessSet) {
 	for word, rest := range set {
 		for ; rest != 0; rest &= rest - 1 {
 			if n := 64*word + bits.TrailingZeros64(rest); n > 0 {
-				gs.wantType(gs.all[n-1], model.ScalarDType(ir.I64))
+				gs.wantType(gs.tracked[n-1], model.ScalarDType(ir.I64))
 			}
 		}
 	}
@@ -208,11 +217,11 @@ func (gs *guesses) guessedType(g *guess) elemType {
 }
 
 // scalarOf returns e as a value whose type g, which may be nil, decides.
-func scalarOf(e ir.Expr, g *guess) scalar {
+func (gs *guesses) scalarOf(e ir.Expr, g *guess) scalar {
 	if g == nil {
 		return number(e)
 	}
-	return scalar{expr: e, from: g, basis: g.bit}
+	return scalar{expr: e, from: g, basis: gs.bitOf(g)}
 }
 
 // guessOf returns the guess that a use of v as something else would revise.

@@ -74,7 +74,7 @@ func (l *lowerer) read(reference value) value {
 	if e.elem.Complex {
 		return complexPair{parts[0], parts[1]}
 	}
-	loaded := scalarOf(parts[0], e.elem.guess)
+	loaded := l.scalarOf(parts[0], e.elem.guess)
 	if loaded.from == nil && e.rank != nil {
 		loaded.from = l.elemOf(e.rank)
 	}

@@ -78,7 +78,7 @@ func (l *lowerer) scalarParam(in *input, part string, t elemType) value {
 	if t.Complex {
 		return complexPair{declare(part + ".real"), declare(part + ".imag")}
 	}
-	return scalarOf(declare(part), t.guess)
+	return l.scalarOf(declare(part), t.guess)
 }
 
 // arrayParam declares an array. The guess for its rank may be nil.
