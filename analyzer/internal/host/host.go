@@ -4,6 +4,7 @@ package host
 
 import (
 	"context"
+	"sync"
 
 	"kcheck/analyzer/internal/names"
 	"kcheck/internal/ir"
@@ -32,7 +33,37 @@ type Site struct {
 	Resolved bool // tied to a kernel's definition
 }
 
+// A program is what all machines share. They only read it, bar the outlines.
+type program struct {
+	project  *names.Project
+	options  Options
+	natives  map[string]native
+	outlines sync.Map // *names.Module to func() *outline
+	units    []*unit
+}
+
 // Analyze follows the host code of a project. If ctx ends, the result is partial.
+//
+// Each module that may lead to a launch has a machine, and they work in three
+// rounds. The first runs scripts, and the functions that nothing calls. The
+// second enters the functions that the first never reached. The third takes
+// every branch around the launches that are left, only to name their kernels.
 func Analyze(ctx context.Context, project *names.Project, options Options) *Result {
-	return &Result{}
+	if len(project.Seeds()) == 0 {
+		return &Result{}
+	}
+	p := &program{project: project, options: options, natives: newNatives()}
+	p.findUnits(ctx)
+	machines := make([]*machine, len(p.units))
+	for i, u := range p.units {
+		machines[i] = newMachine(p, u)
+	}
+	seen := newProgress()
+	for _, round := range []func(*machine, *progress){(*machine).enterRoots, (*machine).enterUnreached, (*machine).surveyRest} {
+		names.InParallel(ctx, len(machines), func(i int) { round(machines[i], &seen) })
+		for _, m := range machines {
+			seen.add(&m.progress)
+		}
+	}
+	return p.gather(machines, &seen)
 }

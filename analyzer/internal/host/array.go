@@ -1,0 +1,334 @@
+package host
+
+import (
+	"slices"
+
+	"kcheck/internal/ir"
+	"kcheck/internal/model"
+)
+
+// An array is a host or device array of any library, or a view of one.
+type array struct {
+	dtype     *model.DType // nil if unknown
+	shape     *shape
+	memory    *memory
+	view      *view // nil if it is all of memory in C order, or if anyLayout
+	anyLayout bool
+	place     place
+	library   library
+}
+
+// A view places an array in its memory, counting in elements.
+type view struct {
+	offset  ir.Expr
+	strides []ir.Expr
+}
+
+type memory struct {
+	model.Storage
+	contents *cell // holds *contents while they are known
+	freed    *cell // holds the ir.Span of the call that freed it
+	// These are set for memory that Numba allocated on a known device.
+	device    *gpu
+	allocated ir.Span
+}
+
+type place uint8
+
+const (
+	onHost place = iota
+	onDevice
+	anywhere
+)
+
+type library string
+
+const anyLibrary library = ""
+
+func (m *machine) newMemory(span ir.Span) *memory {
+	return &memory{Storage: model.Storage{Span: span}, contents: m.newCell(none{}), freed: m.newCell(none{})}
+}
+
+func (m *machine) newArray(s *shape, dtype *model.DType) *array {
+	return &array{dtype: dtype, shape: s, memory: m.newMemory(ir.Span{})}
+}
+
+// derived returns a new array of a's kind.
+func (m *machine) derived(a *array, s *shape, dtype *model.DType) *array {
+	result := m.newArray(s, dtype)
+	result.place, result.library = a.place, a.library
+	return result
+}
+
+func (m *machine) like(a *array) *array { return m.derived(a, a.shape, a.dtype) }
+
+func (a *array) isContiguous() bool { return !a.anyLayout && a.view == nil }
+
+// arrayIn returns an array, or an unknown in the role of one, or nil.
+func (m *machine) arrayIn(v value) *array {
+	switch v := v.(type) {
+	case *array:
+		return v
+	case *unknown:
+		if v.array == nil {
+			v.array = &array{shape: openShape(v.name, v.source), memory: &memory{contents: &cell{v: none{}}, freed: &cell{v: none{}}}, anyLayout: true, place: anywhere}
+		}
+		return v.array
+	}
+	return nil
+}
+
+// asArray returns numpy.asarray(v).
+func (m *machine) asArray(v value) *array {
+	v = m.single(v)
+	if a := m.arrayIn(v); a != nil {
+		return a
+	}
+	return m.fromSequence(v, 0)
+}
+
+func (m *machine) cStrides(dims []ir.Expr) []ir.Expr {
+	strides := make([]ir.Expr, len(dims))
+	for axis := range dims {
+		strides[axis] = m.product(dims[axis+1:])
+	}
+	return strides
+}
+
+// layout returns a's extents and its place in memory. The view is nil if that
+// is unknown, and the extents are too if the rank is.
+func (m *machine) layout(a *array) ([]ir.Expr, *view, bool) {
+	dims, known := m.dims(a.shape)
+	if !known || a.anyLayout || a.view != nil {
+		return dims, a.view, known
+	}
+	return dims, &view{zero, m.cStrides(dims)}, true
+}
+
+func (m *machine) isCOrder(a *array) bool {
+	dims, v, _ := m.layout(a)
+	return a.isContiguous() || v != nil && slices.Equal(v.strides, m.cStrides(dims))
+}
+
+// viewOf returns a view of a. If its place is unknown, it stands on memory of
+// its own, and nothing more is assumed of a's contents.
+func (m *machine) viewOf(a *array, s *shape, v *view) *array {
+	result := *a
+	if result.shape, result.view, result.anyLayout = s, v, v == nil; v == nil {
+		m.forgetContents(a)
+		result.memory = m.newMemory(ir.Span{})
+		result.memory.freed, result.memory.device, result.memory.allocated = a.memory.freed, a.memory.device, a.memory.allocated
+	}
+	return &result
+}
+
+// sliceBounds returns a slice's first index, its length and its step.
+func (m *machine) sliceBounds(s *sliceValue, length ir.Expr) (start, count, step ir.Expr) {
+	if step = one; !isNone(s.step) {
+		step = m.intIn(s.step)
+	}
+	k, isConst := constant(step)
+	if !isConst || k == 0 {
+		return m.hiddenSize(), m.hiddenSize(), step
+	}
+	low, high := zero, length
+	if k < 0 {
+		low, high = ir.Int(-1), m.sub(length, one)
+	}
+	clamp := func(v value, missing ir.Expr) ir.Expr {
+		if isNone(v) {
+			return missing
+		}
+		i := m.intIn(v)
+		wrapped, clamped := m.binary(ir.Max, m.add(i, length), low), m.binary(ir.Min, i, high)
+		if i == zero && k > 0 {
+			return zero
+		}
+		if m.bounds(i).high < 0 {
+			return wrapped
+		}
+		m.suppose(m.binary(ir.Ge, i, zero))
+		return clamped
+	}
+	if k > 0 {
+		start = clamp(s.lower, low)
+		return start, m.atLeastZero(m.ceilDiv(m.sub(clamp(s.upper, high), start), step)), step
+	}
+	start = clamp(s.lower, high)
+	return start, m.atLeastZero(m.ceilDiv(m.sub(start, clamp(s.upper, low)), ir.Int(-k))), step
+}
+
+func (m *machine) indexArray(a *array, index value) value {
+	indices := []value{index}
+	if t, ok := index.(*tuple); ok {
+		indices = t.items
+	}
+	dims, from, known := m.layout(a)
+	used := 0
+	for _, i := range indices {
+		switch i := i.(type) {
+		case *sliceValue:
+			used++
+		case number:
+			used++
+			known = known && !i.vague && i.e.Type() == ir.I64
+		case none, ellipsis:
+		default:
+			known = false
+		}
+	}
+	if !known || used > len(dims) {
+		return m.indexLoosely(a, indices)
+	}
+	if !slices.Contains(indices, value(ellipsis{})) {
+		indices = append(slices.Clip(indices), ellipsis{})
+	}
+	place := from
+	if from == nil {
+		place = &view{zero, m.cStrides(dims)}
+	}
+	s, to, axis := &shape{}, &view{offset: place.offset}, 0
+	keep := func(extent, stride ir.Expr) { s.dims, to.strides = append(s.dims, extent), append(to.strides, stride) }
+	for _, i := range indices {
+		switch i := i.(type) {
+		case none:
+			keep(one, zero)
+		case ellipsis:
+			for ; used < len(dims); used, axis = used+1, axis+1 {
+				keep(dims[axis], place.strides[axis])
+			}
+		case *sliceValue:
+			start, count, step := m.sliceBounds(i, dims[axis])
+			keep(count, m.mul(place.strides[axis], step))
+			to.offset, axis = m.add(to.offset, m.mul(start, place.strides[axis])), axis+1
+		case number:
+			at := i.e
+			if m.bounds(at).high < 0 {
+				at = m.add(at, dims[axis])
+			}
+			to.offset, axis = m.add(to.offset, m.mul(at, place.strides[axis])), axis+1
+		}
+	}
+	if from == nil {
+		to = nil
+	}
+	if len(s.dims) == 0 {
+		return m.element(a, to)
+	}
+	return m.viewOf(a, s, to)
+}
+
+// indexLoosely serves an unknown rank, and indexing by arrays.
+func (m *machine) indexLoosely(a *array, indices []value) value {
+	if len(indices) == 1 {
+		dims, known := m.dims(a.shape)
+		if by, ok := indices[0].(*array); ok && known && len(dims) > 0 && by.dtype != nil {
+			if outer, ok := m.dims(by.shape); ok && by.dtype.Scalar.IsInteger() {
+				return m.derived(a, &shape{dims: slices.Concat(outer, dims[1:])}, a.dtype)
+			}
+			return m.derived(a, openShape(m.here(), ir.Hidden), a.dtype)
+		}
+		if part, ok := indices[0].(*sliceValue); ok && !known {
+			s := openShape(m.here(), ir.Hidden)
+			_, count, _ := m.sliceBounds(part, a.shape.axis(0))
+			s.dims = append([]ir.Expr{count}, a.shape.dims[1:]...)
+			return m.viewOf(a, s, nil)
+		}
+	}
+	m.forgetContents(a)
+	return m.hidden()
+}
+
+func (m *machine) reshape(a *array, s *shape) *array {
+	if dims, known := m.dims(s); known {
+		if free := slices.Index(dims, ir.Expr(ir.Int(-1))); free >= 0 {
+			dims = slices.Clone(dims)
+			dims[free] = one
+			dims[free] = m.binary(ir.FloorDiv, m.size(a.shape), m.product(dims))
+			s = &shape{dims: dims}
+		}
+		m.suppose(m.binary(ir.Eq, m.size(a.shape), m.size(s)))
+		if a.view != nil && m.isCOrder(a) {
+			return m.viewOf(a, s, &view{a.view.offset, m.cStrides(dims)})
+		}
+	}
+	if !a.isContiguous() {
+		return m.viewOf(a, s, nil)
+	}
+	result := *a
+	result.shape = s
+	return &result
+}
+
+// transpose permutes the axes. No order means the reverse.
+func (m *machine) transpose(a *array, order []value) *array {
+	dims, from, known := m.layout(a)
+	s, to := &shape{}, &view{}
+	for i := range dims {
+		axis, ok := len(dims)-1-i, true
+		if len(order) > 0 {
+			axis, ok = m.axisIn(order[min(i, len(order)-1)], len(dims))
+		}
+		if known = known && ok && (len(order) == 0 || len(order) == len(dims)); !known {
+			break
+		}
+		if s.dims = append(s.dims, dims[axis]); from != nil {
+			to.offset, to.strides = from.offset, append(to.strides, from.strides[axis])
+		}
+	}
+	if !known {
+		s = openShape(m.here(), ir.Hidden)
+	}
+	if !known || to.offset == nil {
+		to = nil
+	}
+	return m.viewOf(a, s, to)
+}
+
+func (m *machine) axisIn(v value, rank int) (int, bool) {
+	axis, ok := m.constIn(v)
+	if axis < 0 {
+		axis += rank
+	}
+	return axis, ok && 0 <= axis && axis < rank
+}
+
+func (m *machine) arrayAttribute(a *array, name string) value {
+	switch name {
+	case "shape":
+		return m.shapeValue(a.shape)
+	case "ndim":
+		return integer(m.rank(a.shape))
+	case "size":
+		if a.library != "torch" && !m.isCalledHere() {
+			return integer(m.size(a.shape))
+		}
+	case "T":
+		return m.transpose(a, nil)
+	case "dtype":
+		if a.dtype == nil {
+			return nil
+		}
+		return a.dtype
+	case "itemsize", "nbytes":
+		if a.dtype == nil {
+			return integer(m.hiddenSize())
+		}
+		if name == "itemsize" {
+			return integer(ir.Int(a.dtype.Size))
+		}
+		return integer(m.mul(m.size(a.shape), ir.Int(a.dtype.Size)))
+	case "gpu_data":
+		return &object{&class{attrs: &scope{}}, &scope{cells: map[string]*cell{"free": {v: m.method(a, "array", "free")}}}}
+	}
+	if m.natives["array."+name] == nil && !m.isCalledHere() {
+		m.forgetContents(a) // .flat, .real and .data are ways to write
+		return nil
+	}
+	return m.method(a, "array", name)
+}
+
+// isCalledHere reports whether the attribute in hand is being called.
+func (m *machine) isCalledHere() bool {
+	return m.at != nil && m.frame.module.source.File.Text(m.at.End(), m.at.End()+1) == "("
+}

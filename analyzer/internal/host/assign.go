@@ -1,0 +1,169 @@
+package host
+
+import (
+	"slices"
+
+	"kcheck/internal/ir"
+	"kcheck/pyparse"
+)
+
+func (m *machine) bind(name string, v value) {
+	m.set(m.frame.scope.cell(name), v)
+}
+
+// lookup returns a variable's value, or nil if it is unbound.
+func (m *machine) lookup(name string, from *scope, home *module) value {
+	for s := from; s != nil; s = s.parent {
+		if v := m.get(s.cells[name]); v != nil {
+			return v
+		}
+	}
+	if v := m.get(home.globals.cells[name]); v != nil {
+		return v
+	}
+	return m.unboundGlobal(home, name)
+}
+
+func (m *machine) assign(target pyparse.Expr, v value) {
+	if m.dead {
+		return
+	}
+	switch t := target.(type) {
+	case *pyparse.Name:
+		christen(v, t.ID)
+		m.bind(t.ID, v)
+	case *pyparse.Tuple:
+		m.unpack(t.Elts, v)
+	case *pyparse.List:
+		m.unpack(t.Elts, v)
+	case *pyparse.Attribute:
+		m.cases(m.eval(t.Value), func(owner value) value { m.setAttribute(owner, t.Attr, v); return nil })
+	case *pyparse.Subscript:
+		owner, index := m.eval(t.Value), m.eval(t.Slice)
+		m.cases(owner, func(owner value) value { m.setItem(owner, index, v); return nil })
+	}
+}
+
+// christen names a fresh unknown after the variable that first holds it.
+func christen(v value, name string) {
+	if u, ok := v.(*unknown); ok && u.number == nil && u.array == nil && u.attrs == nil && !isIdentifier(u.name) {
+		u.name = name
+	}
+}
+
+func isIdentifier(text string) bool {
+	return !slices.ContainsFunc([]byte(text), func(c byte) bool { return c < '0' || c == '[' })
+}
+
+func (m *machine) unpack(targets []pyparse.Expr, v value) {
+	star := slices.IndexFunc(targets, func(e pyparse.Expr) bool { _, ok := e.(*pyparse.Starred); return ok })
+	parts := m.cases(v, func(v value) value {
+		items, known := m.items(v)
+		switch after := len(targets) - star - 1; {
+		case star < 0 && known && len(items) == len(targets):
+			return tupleOf(items...)
+		case star >= 0 && known && len(items) >= star+after:
+			rest := m.newList(items[star : len(items)-after])
+			return tupleOf(slices.Concat(items[:star], []value{rest}, items[len(items)-after:])...)
+		case star < 0 && !known:
+			return tupleOf(m.exactly(v, len(targets))...)
+		}
+		m.forget(v)
+		return tupleOf(m.exactly(m.hidden(), len(targets))...)
+	})
+	if m.dead {
+		return
+	}
+	for i, target := range targets {
+		if i == star {
+			target = target.(*pyparse.Starred).Value
+		}
+		m.assign(target, parts.(*tuple).items[i])
+	}
+}
+
+// exactly returns the items of a sequence that must have count of them.
+func (m *machine) exactly(v value, count int) []value {
+	sequence := m.seriesIn(v)
+	if _, isUnknown := v.(*unknown); !isUnknown {
+		m.suppose(m.binary(ir.Eq, sequence.length, ir.Int(int64(count))))
+	}
+	items := make([]value, count)
+	for i := range items {
+		items[i] = sequence.item(ir.Int(int64(i)))
+	}
+	return items
+}
+
+func (m *machine) annotatedAssign(s *pyparse.AnnAssign) {
+	if name, ok := s.Target.(*pyparse.Name); ok && m.frame.scope.class != nil {
+		m.frame.scope.class.fields = append(m.frame.scope.class.fields, name.ID)
+	}
+	if s.Value != nil {
+		m.assign(s.Target, m.eval(s.Value))
+	}
+}
+
+func (m *machine) augmentedAssign(s *pyparse.AugAssign) {
+	old, operand := m.eval(s.Target), m.eval(s.Value)
+	m.at = s.Target
+	result := m.cases(old, func(old value) value {
+		switch old := old.(type) {
+		case *array:
+			m.updateInPlace(old, s.Op, operand)
+			return old
+		case *list:
+			m.replaceItems(old, m.binaryOperation(s.Op, old, m.listIn(operand)))
+			return old
+		case *unknown:
+			if _, isArray := operand.(*array); isArray || old.array != nil && old.number == nil {
+				return old
+			}
+		case *dict, *object:
+			m.forget(old)
+			return old
+		}
+		return m.binaryOperation(s.Op, old, operand)
+	})
+	m.assign(s.Target, computedAt(result, s))
+}
+
+func (m *machine) delete(target pyparse.Expr) {
+	switch t := target.(type) {
+	case *pyparse.Name:
+		m.bind(t.ID, nil)
+	case *pyparse.Attribute:
+		m.assign(t, m.hidden())
+	case *pyparse.Subscript:
+		m.forget(m.eval(t.Value))
+	}
+}
+
+// forgetBindings stands for running node without following it.
+func (m *machine) forgetBindings(node pyparse.Node) {
+	unbind := func(name string) {
+		if name != "" {
+			m.bind(name, &unknown{name: name})
+		}
+	}
+	pyparse.Inspect(node, func(n pyparse.Node) bool {
+		switch n := n.(type) {
+		case *pyparse.Name:
+			if c := m.frame.scope.cells[n.ID]; c != nil && !isCode(c.v) {
+				m.forget(c.v)
+			}
+			if n.Ctx != pyparse.Load {
+				unbind(n.ID)
+			}
+		case *pyparse.MatchAs:
+			unbind(n.Name)
+		case *pyparse.MatchStar:
+			unbind(n.Name)
+		case *pyparse.MatchMapping:
+			unbind(n.Rest)
+		case *pyparse.FunctionDef, *pyparse.ClassDef, *pyparse.Lambda:
+			return false
+		}
+		return true
+	})
+}

@@ -1,0 +1,451 @@
+package host
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+	"strconv"
+	"strings"
+
+	"kcheck/internal/ir"
+	"kcheck/pyparse"
+)
+
+func firstArgument(_ *machine, c *call) value { return c.arg(0, "") }
+
+func returns(v value) native { return func(*machine, *call) value { return v } }
+
+// numeric models a function of one number.
+func numeric(f func(m *machine, n number) value) native {
+	return func(m *machine, c *call) value {
+		if n, ok := m.numberIn(c.arg(0, "")); ok && len(c.args) == 1 {
+			return f(m, n)
+		}
+		return nil
+	}
+}
+
+func rounded(how rounding) native {
+	return numeric(func(m *machine, n number) value { return integer(m.round(n, how)) })
+}
+
+func (t table) addBuiltins() {
+	const b = "builtins."
+	t[b+"super"], t[b+"range"], t[b+"round"], t[b+"int"] = super, builtinRange, rounded(toEven), builtinInt
+	t[b+"zip"], t[b+"isinstance"], t[b+"getattr"] = builtinZip, builtinIsInstance, builtinGetAttr
+	t[b+"min"], t[b+"max"], t[b+"sum"] = folding(ir.Min, nil), folding(ir.Max, nil), folding(ir.Add, intValue(0))
+	t[b+"all"], t[b+"any"] = quantifier(ir.And, always), quantifier(ir.Or, never)
+	t[b+"float"] = numeric(func(m *machine, n number) value { return m.toFloat(n) })
+	t[b+"abs"] = numeric(func(m *machine, n number) value { return m.arithmetic(ir.Max, n, m.negative(n)) })
+	t[b+"bool"] = func(m *machine, c *call) value { return number{e: m.truth(c.arg(0, ""))} }
+	t[b+"input"] = func(m *machine, _ *call) value { return m.input() }
+	t[b+"len"] = func(m *machine, c *call) value {
+		if o, ok := c.arg(0, "").(*object); ok {
+			return m.callMethod(o, "__len__")
+		}
+		return integer(m.seriesIn(c.arg(0, "")).length)
+	}
+	t[b+"str"] = func(m *machine, c *call) value {
+		if s, ok := m.stringOf(c.arg(0, "")); ok {
+			return s
+		}
+		return nil
+	}
+	t[b+"pow"] = func(m *machine, c *call) value {
+		if len(c.args) != 2 {
+			return nil
+		}
+		return m.binaryOperation(pyparse.Pow, c.args[0], c.args[1])
+	}
+	t[b+"divmod"] = func(m *machine, c *call) value {
+		x, y := c.arg(0, ""), c.arg(1, "")
+		return tupleOf(m.binaryOperation(pyparse.FloorDiv, x, y), m.binaryOperation(pyparse.Mod, x, y))
+	}
+	t[b+"tuple"] = func(m *machine, c *call) value {
+		if items, known := m.items(c.arg(0, "")); known || len(c.args) == 0 {
+			return tupleOf(items...)
+		}
+		if s, ok := c.args[0].(*shape); ok {
+			return s
+		}
+		m.forget(c.args...)
+		return nil
+	}
+	t[b+"list"] = func(m *machine, c *call) value {
+		if len(c.args) == 0 {
+			return m.newList(nil)
+		}
+		return m.listIn(c.args[0])
+	}
+	t[b+"dict"] = func(m *machine, c *call) value {
+		d := m.newDict()
+		dictUpdate(m, c.after([]value{d}, nil))
+		return d
+	}
+	t[b+"enumerate"] = func(m *machine, c *call) value {
+		items, start := m.seriesIn(c.arg(0, "")), zero
+		if v := c.arg(1, "start"); v != nil {
+			start = m.intIn(v)
+		}
+		return &series{items.length, func(i ir.Expr) value { return tupleOf(integer(m.add(i, start)), items.item(i)) }}
+	}
+	t[b+"reversed"] = func(m *machine, c *call) value {
+		items := m.seriesIn(c.arg(0, ""))
+		return &series{items.length, func(i ir.Expr) value { return items.item(m.sub(m.sub(items.length, one), i)) }}
+	}
+	t[b+"map"] = func(m *machine, c *call) value {
+		rows, known := m.items(builtinZip(m, &call{args: c.args[min(len(c.args), 1):]}))
+		if !known {
+			m.forget(c.args...)
+			return nil
+		}
+		for i, row := range rows {
+			rows[i] = m.apply(c.args[0], row.(*tuple).items...)
+		}
+		return m.newList(rows)
+	}
+	t[b+"setattr"] = func(m *machine, c *call) value {
+		if name, ok := c.arg(1, "").(str); ok && len(c.args) == 3 {
+			m.setAttribute(c.args[0], string(name), c.args[2])
+		} else {
+			m.forget(c.args...)
+		}
+		return none{}
+	}
+	t.add(b, "sorted filter set frozenset iter vars", func(m *machine, c *call) value { m.forget(c.args...); return nil })
+	t.add("", "builtins.exit builtins.quit sys.exit pytest.skip unittest.TestCase.skipTest", func(m *machine, _ *call) value { m.raise(); return nil })
+	for name, kind := range map[string]binding{b + "staticmethod": staticMethod, b + "classmethod": classMethod, b + "property": property, "functools.cached_property": property} {
+		t[name] = func(_ *machine, c *call) value {
+			if fn, ok := c.arg(0, "").(*function); ok {
+				fn.binding = kind
+			}
+			return c.arg(0, "")
+		}
+	}
+	t["property.accessor"] = func(m *machine, c *call) value {
+		if getter := c.args[0].(*function); getter.owner != nil && len(c.args) == 2 {
+			m.set(getter.owner.attrs.cell(getter.def.name+".setter"), c.args[1])
+		}
+		return c.args[0]
+	}
+}
+
+func builtinInt(m *machine, c *call) value {
+	if s, ok := c.arg(0, "").(str); ok && len(c.args) == 1 {
+		if k, err := strconv.ParseInt(string(s), 10, 64); err == nil {
+			return integer(ir.Int(k))
+		}
+	}
+	if n, ok := rounded(towardZero)(m, c).(number); ok {
+		return n
+	}
+	return integer(m.hiddenSymbol(ir.I64))
+}
+
+func builtinRange(m *machine, c *call) value {
+	r := &rangeValue{zero, m.intIn(c.arg(0, "")), one}
+	if len(c.args) > 1 {
+		r.start, r.stop = r.stop, m.intIn(c.args[1])
+	}
+	if len(c.args) > 2 {
+		r.step = m.intIn(c.args[2])
+	}
+	return r
+}
+
+func builtinZip(m *machine, c *call) value {
+	if len(c.args) == 0 {
+		return nil
+	}
+	var columns []*series
+	var length ir.Expr
+	for _, arg := range c.args {
+		columns = append(columns, m.seriesIn(arg))
+		if n := columns[len(columns)-1].length; length == nil {
+			length = n
+		} else {
+			length = m.binary(ir.Min, length, n)
+		}
+	}
+	return &series{length, func(i ir.Expr) value {
+		row := make([]value, len(columns))
+		for k, column := range columns {
+			row[k] = column.item(i)
+		}
+		return tupleOf(row...)
+	}}
+}
+
+func builtinGetAttr(m *machine, c *call) value {
+	if name, ok := c.arg(1, "").(str); ok {
+		return m.attribute(c.args[0], string(name))
+	}
+	return nil
+}
+
+func builtinIsInstance(m *machine, c *call) value {
+	if len(c.args) != 2 {
+		return nil
+	}
+	subject, kind := c.args[0], ""
+	switch v := subject.(type) {
+	case number:
+		if !v.vague && v.numpy == 0 && v.e.Type() != ir.Bool {
+			kind = map[bool]string{false: "int", true: "float"}[v.isFloat()]
+		}
+	case *tuple, *shape:
+		kind = "tuple"
+	case str:
+		kind = "str"
+	case *dict:
+		kind = "dict"
+	case *array, none, *function:
+		kind = "object"
+	}
+	candidates := []value{c.args[1]}
+	if t, ok := c.args[1].(*tuple); ok {
+		candidates = t.items
+	}
+	cond := never
+	for _, candidate := range candidates {
+		name, _ := candidate.(external)
+		wanted, isClass := candidate.(*class)
+		o, isObject := subject.(*object)
+		a, isArray := subject.(*array)
+		switch builtin := strings.TrimPrefix(string(name), "builtins."); {
+		case isObject && isClass:
+			cond = m.or(cond, ir.Truth(slices.Contains(o.class.ancestry, wanted)))
+		case kind != "" && hasWord("int float tuple list str dict", builtin):
+			cond = m.or(cond, ir.Truth(kind == builtin))
+		case isArray && a.library != anyLibrary && (name == "numpy.ndarray" || name == "cupy.ndarray"):
+			cond = m.or(cond, ir.Truth(string(a.library) == rootOf(name)))
+		default:
+			cond = m.or(cond, m.opaqueCondition(opaqueKey{"isinstance", subject, candidate}, ir.Hidden))
+		}
+	}
+	return number{e: cond}
+}
+
+// folding models a function that combines its arguments, or one sequence's items.
+func folding(op ir.Op, start value) native {
+	return func(m *machine, c *call) value {
+		items, known := c.args, len(c.keywords) == 0 && start == nil
+		if s, ok := c.arg(0, "").(*shape); ok && op == ir.Mul {
+			return integer(m.size(s))
+		}
+		if len(c.args) == 1 {
+			items, known = m.items(c.args[0])
+			known = known && len(c.keywords) == 0
+		}
+		if start != nil {
+			items = append([]value{start}, items...)
+		}
+		if !known || len(items) == 0 {
+			return nil
+		}
+		result, ok := m.numberIn(items[0])
+		for _, item := range items[1:] {
+			n, isNumber := m.numberIn(item)
+			// min and max return one of their operands, whose type is then in doubt.
+			if ok = ok && isNumber; ok && start == nil && n.isFloat() != result.isFloat() {
+				if keep, decided := m.decide(m.arithmetic(map[ir.Op]ir.Op{ir.Min: ir.Le, ir.Max: ir.Ge}[op], result, n).e); !decided {
+					return nil
+				} else if !keep {
+					result = n
+				}
+			} else if ok {
+				result = m.arithmetic(op, result, n)
+			}
+		}
+		if !ok {
+			return nil
+		}
+		return result
+	}
+}
+
+func quantifier(op ir.Op, cond ir.Expr) native {
+	return func(m *machine, c *call) value {
+		items, known := m.members(c.arg(0, ""))
+		if !known {
+			return nil
+		}
+		all := cond
+		for _, item := range items {
+			all = m.binary(op, all, m.truth(item))
+		}
+		return number{e: all}
+	}
+}
+
+func (t table) addMethods() {
+	t["list.append"] = func(m *machine, c *call) value {
+		l := c.args[0].(*list)
+		m.replaceItems(l, m.binaryOperation(pyparse.Add, l, m.newList(c.args[1:])))
+		return none{}
+	}
+	t["list.extend"] = func(m *machine, c *call) value {
+		l := c.args[0].(*list)
+		m.replaceItems(l, m.binaryOperation(pyparse.Add, l, m.listIn(c.arg(1, ""))))
+		return none{}
+	}
+	t["list.copy"], t["dict.copy"] = t["builtins.list"], t["builtins.dict"]
+	t["dict.update"] = dictUpdate
+	t["dict.get"] = func(m *machine, c *call) value {
+		if len(c.args) < 2 {
+			return nil
+		}
+		return m.entry(c.args[0].(*dict), c.args[1], append(c.args[2:], none{})[0])
+	}
+	t.add("dict.", "keys values items", func(m *machine, c *call) value {
+		e, known := m.get(c.args[0].(*dict).entries).(*entries)
+		switch {
+		case !known:
+			m.forget(c.args[0])
+			return nil
+		case c.name == "dict.keys":
+			return m.newList(e.keys)
+		case c.name == "dict.values":
+			return m.newList(e.values)
+		}
+		return builtinZip(m, &call{args: []value{tupleOf(e.keys...), tupleOf(e.values...)}})
+	})
+	t["number.item"] = func(_ *machine, c *call) value { return number{e: c.args[0].(number).e} }
+	t["number.astype"] = func(m *machine, c *call) value {
+		if dtype := m.dtypeIn(c.arg(1, "dtype")); dtype != nil && !dtype.Complex && dtype.Fields == nil {
+			return m.cast(c.args[0].(number), dtype.Scalar)
+		}
+		return nil
+	}
+	t["number.bit_length"] = func(m *machine, c *call) value {
+		if k, ok := constant(c.args[0].(number).e); ok {
+			return intValue(bits.Len64(uint64(abs(k))))
+		}
+		return integer(m.hiddenSize())
+	}
+	t["str.lower"] = func(_ *machine, c *call) value { return str(strings.ToLower(string(c.args[0].(str)))) }
+}
+
+func dictUpdate(m *machine, c *call) value {
+	d := c.args[0].(*dict)
+	for _, source := range c.args[1:] {
+		m.update(d, source)
+	}
+	for _, k := range c.keywords {
+		m.setEntry(d, str(k.name), k.v)
+	}
+	return none{}
+}
+
+// realFunctions are computed on constants, by their names in math and NumPy.
+func realFunctions() map[string]func(float64) float64 {
+	return map[string]func(float64) float64{
+		"sqrt": math.Sqrt, "log2": math.Log2, "log": math.Log, "log10": math.Log10, "exp": math.Exp,
+		"sin": math.Sin, "cos": math.Cos, "tan": math.Tan, "tanh": math.Tanh, "fabs": math.Abs,
+	}
+}
+
+func realFunction(f func(float64) float64) native {
+	return numeric(func(m *machine, n number) value {
+		if c, ok := n.constant(); ok {
+			return float(f(c.Float()))
+		}
+		return number{e: m.hiddenSymbol(ir.F64), vague: n.vague}
+	})
+}
+
+// An argumentParser gathers the values that parse_args gives by default.
+type argumentParser struct{ parsed *object }
+
+func (t table) addStandardLibrary() {
+	t["math.ceil"], t["math.floor"], t["math.trunc"] = rounded(up), rounded(down), rounded(towardZero)
+	t["math.prod"] = folding(ir.Mul, intValue(1))
+	for name, f := range realFunctions() {
+		t["math."+name] = realFunction(f)
+	}
+	t["identity"], t["tqdm.tqdm"], t["tqdm.trange"], t["numba.prange"] = firstArgument, firstArgument, builtinRange, builtinRange
+	t.add("", "functools.wraps functools.lru_cache functools.cache numba.extending.register_jitable", func(_ *machine, c *call) value {
+		if isCode(c.arg(0, "")) && c.name != "functools.wraps" {
+			return c.args[0]
+		}
+		return external("identity")
+	})
+	t["functools.partial"] = func(_ *machine, c *call) value {
+		if len(c.args) == 0 {
+			return nil
+		}
+		return &partial{c.args[0], c.args[1:], c.keywords}
+	}
+	t["enum.auto"] = returns(external("enum.auto"))
+	t["dataclasses.dataclass"] = func(_ *machine, c *call) value {
+		if k, ok := c.arg(0, "").(*class); ok {
+			k.kind = dataClass
+			return k
+		}
+		return external("dataclasses.dataclass")
+	}
+	t["dataclasses.field"] = func(_ *machine, c *call) value { return c.keyword("default") }
+	t["types.SimpleNamespace"] = func(m *machine, c *call) value {
+		o := &object{m.newClass("namespace", plainClass), m.newScope(nil)}
+		for _, k := range c.keywords {
+			o.attrs.cell(k.name).v = k.v
+		}
+		return o
+	}
+	t["collections.namedtuple"] = namedTuple
+	t.add("", "pytest.raises unittest.TestCase.assertRaises unittest.TestCase.assertRaisesRegex contextlib.suppress", returns(expectation{}))
+	t["argparse.ArgumentParser"] = func(m *machine, _ *call) value {
+		return &argumentParser{&object{m.newClass("Namespace", plainClass), m.newScope(nil)}}
+	}
+	t.add("parser.", "add_argument_group add_mutually_exclusive_group", firstArgument)
+	t["parser.add_argument"] = addArgument
+	t["parser.parse_args"] = func(_ *machine, c *call) value {
+		if len(c.values()) > 1 && !isNone(c.values()[1]) {
+			return nil
+		}
+		return c.args[0].(*argumentParser).parsed
+	}
+	t["parser.set_defaults"] = func(m *machine, c *call) value {
+		for _, k := range c.keywords {
+			m.setAttribute(c.args[0].(*argumentParser).parsed, k.name, k.v)
+		}
+		return none{}
+	}
+}
+
+func namedTuple(m *machine, c *call) value {
+	name, _ := c.arg(0, "typename").(str)
+	k := m.newClass(string(name), tupleClass)
+	fields, _ := m.items(c.arg(1, "field_names"))
+	if text, ok := c.arg(1, "field_names").(str); ok {
+		k.fields = strings.Fields(strings.ReplaceAll(string(text), ",", " "))
+	}
+	for _, field := range fields {
+		text, _ := field.(str)
+		k.fields = append(k.fields, string(text))
+	}
+	if len(k.fields) == 0 {
+		return nil
+	}
+	return k
+}
+
+func addArgument(m *machine, c *call) value {
+	name, _ := c.keyword("dest").(str)
+	for _, prefix := range []string{"--", ""} {
+		for _, arg := range c.args[1:] {
+			if flag, _ := arg.(str); name == "" && strings.HasPrefix(string(flag), prefix) {
+				name = str(strings.ReplaceAll(strings.TrimLeft(string(flag), "-"), "-", "_"))
+			}
+		}
+	}
+	v := c.keyword("default")
+	if _, isText := v.(str); isText && c.keyword("type") != nil {
+		v = m.apply(c.keyword("type"), v)
+	}
+	if isNone(v) || c.keyword("action") != nil {
+		v = &unknown{name: "args." + string(name), source: ir.Input}
+	}
+	m.setAttribute(c.args[0].(*argumentParser).parsed, string(name), v)
+	return nil
+}

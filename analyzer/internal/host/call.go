@@ -1,0 +1,401 @@
+package host
+
+import (
+	"slices"
+	"strings"
+
+	"kcheck/internal/ir"
+	"kcheck/pyparse"
+)
+
+// A call is the arguments of one call.
+type call struct {
+	node     *pyparse.Call // nil if the source does not spell it
+	name     string        // of the library function called
+	args     []value
+	spans    []ir.Span // parallel to args, where known
+	keywords []keyword
+	// moreArgs and moreKeywords mean that a * or ** was not understood. args
+	// then holds only those before it.
+	moreArgs, moreKeywords bool
+}
+
+type keyword struct {
+	name string
+	v    value
+}
+
+// arg returns the argument at a position or by a name, or nil.
+func (c *call) arg(position int, name string) value {
+	if 0 <= position && position < len(c.args) {
+		return c.args[position]
+	}
+	for _, k := range c.keywords {
+		if k.name == name {
+			return k.v
+		}
+	}
+	return nil
+}
+
+func (c *call) keyword(name string) value { return c.arg(-1, name) }
+
+func (c *call) span() ir.Span {
+	if c.node == nil {
+		return ir.Span{}
+	}
+	return spanOf(c.node)
+}
+
+func (c *call) argSpan(i int) ir.Span {
+	if i < len(c.spans) {
+		return c.spans[i]
+	}
+	return ir.Span{}
+}
+
+func (c *call) values() []value {
+	values := slices.Clip(c.args)
+	for _, k := range c.keywords {
+		values = append(values, k.v)
+	}
+	return values
+}
+
+// after returns c with arguments put before its own.
+func (c *call) after(args []value, keywords []keyword) *call {
+	longer := *c
+	longer.args = slices.Concat(args, c.args)
+	longer.spans = append(make([]ir.Span, len(args)), c.spans...)
+	longer.keywords = slices.Concat(c.keywords, keywords)
+	return &longer
+}
+
+func (m *machine) callExpression(e *pyparse.Call) value {
+	callee := m.eval(e.Func)
+	c := m.arguments(e)
+	if m.dead {
+		return nil
+	}
+	before := len(m.met)
+	m.at = e
+	result := m.call(callee, c)
+	if looksLikeLaunch(e) {
+		m.noteSite(e, callee, len(m.met) > before)
+	}
+	if _, ok := callee.(external); ok {
+		return computedAt(result, e)
+	}
+	return result
+}
+
+func (m *machine) arguments(e *pyparse.Call) *call {
+	c := &call{node: e, args: make([]value, 0, len(e.Args)), spans: make([]ir.Span, 0, len(e.Args))}
+	for _, arg := range e.Args {
+		star, isStar := arg.(*pyparse.Starred)
+		if isStar {
+			arg = star.Value
+		}
+		v := m.eval(arg)
+		items, known := []value{v}, true
+		if isStar {
+			items, known = m.items(v)
+		}
+		if c.moreArgs = c.moreArgs || !known; c.moreArgs {
+			m.forget(v)
+			continue
+		}
+		for _, item := range items {
+			c.args, c.spans = append(c.args, item), append(c.spans, spanOf(arg))
+		}
+	}
+	for _, k := range e.Keywords {
+		v := m.eval(k.Value)
+		if k.Arg != "" {
+			c.keywords = append(c.keywords, keyword{k.Arg, v})
+		} else if !m.spread(c, v) {
+			c.moreKeywords = true
+			m.forget(v)
+		}
+	}
+	return c
+}
+
+// spread adds **v to a call, if it can.
+func (m *machine) spread(c *call, v value) bool {
+	d, ok := v.(*dict)
+	if !ok {
+		return false
+	}
+	e, ok := m.get(d.entries).(*entries)
+	for i := 0; ok && i < len(e.keys); i++ {
+		var name str
+		name, ok = e.keys[i].(str)
+		c.keywords = append(c.keywords, keyword{string(name), e.values[i]})
+	}
+	return ok
+}
+
+func (m *machine) apply(callee value, args ...value) value { return m.call(callee, &call{args: args}) }
+
+// call returns the result of a call, which is never nil.
+func (m *machine) call(callee value, c *call) value {
+	at := m.at
+	result := m.cases(callee, func(callee value) value {
+		m.spend(1)
+		if m.at = at; m.dead {
+			return m.hidden()
+		}
+		if result := m.callSingle(callee, c); result != nil {
+			return result
+		}
+		m.at = at
+		return m.hidden()
+	})
+	m.at = at
+	return result
+}
+
+func (m *machine) callSingle(callee value, c *call) value {
+	switch callee := callee.(type) {
+	case *function:
+		return m.invoke(callee, c)
+	case *partial:
+		return m.call(callee.callee, c.after(callee.args, callee.keywords))
+	case *class:
+		return m.instantiate(callee, c)
+	case external:
+		return m.callExternal(callee, c)
+	case *dispatcher:
+		return m.callDispatcher(callee, c)
+	case *configured:
+		m.launch(callee, c)
+		return none{}
+	case *compiler:
+		return m.compile(callee, c.arg(0, "func"))
+	case *numbaArray:
+		return m.signatureOf(callee, c)
+	case *object:
+		if method := callee.class.find(m, "__call__"); method != nil {
+			return m.call(m.bindMember(method, callee, callee.class), c)
+		}
+	case *unknown:
+		m.forget(c.values()...)
+		return &unknown{name: m.here(), foreign: callee.foreign}
+	}
+	m.forget(c.values()...)
+	return nil
+}
+
+func (m *machine) newFunction(node pyparse.Node, params *pyparse.Arguments) *function {
+	closure := m.frame.scope
+	fn := &function{def: m.definition(m.frame.module.source, node), module: m.frame.module, owner: closure.class}
+	if closure.class != nil {
+		closure = closure.parent
+	}
+	fn.closure = closure
+	for s := closure; s != nil; s = s.parent {
+		s.captured = true
+	}
+	if len(params.Defaults)+len(params.KwDefaults) > 0 {
+		fn.defaults = map[string]value{}
+	}
+	positional := fn.def.positional
+	for i, e := range params.Defaults {
+		fn.defaults[positional[len(positional)-len(params.Defaults)+i].Arg] = m.eval(e)
+	}
+	for i, e := range params.KwDefaults {
+		if e != nil {
+			fn.defaults[params.Kwonlyargs[i].Arg] = m.eval(e)
+		}
+	}
+	m.noteFunction(fn)
+	return fn
+}
+
+func (m *machine) define(s *pyparse.FunctionDef) {
+	m.bind(s.Name, m.decorate(m.newFunction(s, s.Args), s.DecoratorList))
+}
+
+// decorate applies decorators. One that cannot be read is taken to leave its
+// subject callable as it was, bar the arguments.
+func (m *machine) decorate(subject value, decorators []pyparse.Expr) value {
+	for _, e := range slices.Backward(decorators) {
+		if fn, ok := subject.(*function); ok && m.isKernelDecorator(e) {
+			subject = m.compile(&compiler{opaque: true}, fn)
+			continue
+		}
+		decorator := m.eval(e)
+		m.at = e
+		subject = m.cases(decorator, func(decorator value) value {
+			if name, ok := decorator.(external); ok && m.natives[string(name)] == nil {
+				return m.wrap(subject, isForeign(name))
+			}
+			if u, ok := decorator.(*unknown); ok {
+				return m.wrap(subject, u.foreign)
+			}
+			return m.cases(m.apply(decorator, subject), func(result value) value {
+				if u, ok := result.(*unknown); ok {
+					return m.wrap(subject, u.foreign)
+				}
+				return result
+			})
+		})
+	}
+	return subject
+}
+
+func (m *machine) wrap(subject value, foreign bool) value {
+	switch subject := subject.(type) {
+	case *function:
+		if foreign {
+			return &unknown{name: subject.def.name, foreign: true}
+		}
+		subject.wrapped = true
+	case *dispatcher:
+		subject.opaque = true
+	}
+	return subject
+}
+
+// isKernelDecorator reports whether the user has named e as making kernels.
+func (m *machine) isKernelDecorator(e pyparse.Expr) bool {
+	if c, ok := e.(*pyparse.Call); ok {
+		e = c.Func
+	}
+	spelled := m.text(e)
+	return slices.ContainsFunc(m.options.Decorators, func(name string) bool {
+		return strings.HasSuffix("."+name, "."+spelled) || strings.HasSuffix(spelled, "."+name)
+	})
+}
+
+// invoke calls a function of the project.
+func (m *machine) invoke(fn *function, c *call) value {
+	active := 0
+	for f := m.frame; f != nil; f = f.caller {
+		if f.fn != nil && f.fn.def == fn.def {
+			active++
+		}
+	}
+	budget := helperSteps
+	if fn.def.leads || fn.def.usesCUDA {
+		budget = (m.limit - m.steps) * 3 / 4
+	}
+	var result value
+	if fn.def.isGenerator || active >= maxRecursion || m.frame.depth >= maxCallDepth ||
+		!m.attempt(budget, func() { result = m.run(fn, c, false) }) {
+		m.skip(fn, c)
+		return nil
+	}
+	return result
+}
+
+// skip stands for a call that is not followed.
+func (m *machine) skip(fn *function, c *call) {
+	m.forget(c.values()...)
+	if fn.def.usesCUDA {
+		m.set(m.device, m.hidden())
+	}
+	m.forgetVolatile(fn.module)
+	for s := fn.closure; s != nil; s = s.parent {
+		for _, change := range fn.def.changes {
+			if c := s.cells[change.name]; c != nil {
+				m.forgetCell(c, change)
+			}
+		}
+	}
+	for _, read := range fn.def.reads() {
+		if a, ok := m.lookupLoaded(read.name, fn).(*array); ok {
+			m.forgetContents(a)
+		}
+	}
+}
+
+// lookupLoaded returns a variable that fn can see, without importing anything.
+func (m *machine) lookupLoaded(name string, fn *function) value {
+	for s := fn.closure; s != nil; s = s.parent {
+		if c := s.cells[name]; c != nil {
+			return c.v
+		}
+	}
+	return nil
+}
+
+// run executes the body of a function.
+func (m *machine) run(fn *function, c *call, survey bool) value {
+	if m.muted == 0 {
+		m.entered[fn.def] = true
+	}
+	exit := m.open()
+	locals := m.newScope(fn.closure)
+	exit.locals = locals
+	m.bindParameters(fn, c, locals)
+	caller := m.frame
+	m.frame = &frame{caller: caller, depth: caller.depth + 1, call: c.span(), module: fn.module, fn: fn, scope: locals, exit: exit, survey: survey}
+
+	var result value = none{}
+	if lambda, ok := fn.def.node.(*pyparse.Lambda); ok {
+		result = m.eval(lambda.Body)
+	} else {
+		body := fn.def.node.(*pyparse.FunctionDef).Body
+		last, returns := body[len(body)-1].(*pyparse.Return)
+		if returns {
+			body = body[:len(body)-1]
+		}
+		if m.block(body); returns && !m.dead {
+			result = m.evalOptional(last.Value)
+		}
+	}
+	result = m.join(exit, result)
+	m.trail = append(m.trail[:exit.trail], slices.DeleteFunc(m.trail[exit.trail:], func(w write) bool { return exit.drops(w.cell) })...)
+	m.frame = caller
+	return result
+}
+
+func (m *machine) bindParameters(fn *function, c *call, locals *scope) {
+	params := fn.def.params
+	bind := func(position int, name string) {
+		v := c.arg(position, name)
+		if v == nil && !c.moreKeywords && !(c.moreArgs && position >= 0) {
+			v = fn.defaults[name]
+		}
+		if v == nil {
+			v = &unknown{name: name}
+		}
+		locals.cell(name).v = v
+	}
+	for i, param := range fn.def.positional {
+		bind(i, param.Arg)
+	}
+	for _, param := range params.Kwonlyargs {
+		bind(-1, param.Arg)
+	}
+	if rest := params.Vararg; rest != nil {
+		surplus := tupleOf(c.args[min(len(c.args), len(fn.def.positional)):]...)
+		if locals.cell(rest.Arg).v = surplus; c.moreArgs {
+			m.forget(surplus)
+			locals.cell(rest.Arg).v = &unknown{name: rest.Arg}
+		}
+	}
+	if rest := params.Kwarg; rest != nil {
+		surplus := m.newDict()
+		for _, k := range c.keywords {
+			if locals.cells[k.name] == nil {
+				m.setEntry(surplus, str(k.name), k.v)
+			}
+		}
+		if locals.cell(rest.Arg).v = surplus; c.moreKeywords {
+			m.forget(surplus)
+		}
+	}
+}
+
+// receiverSpan returns the source of the object whose method is called.
+func receiverSpan(c *call) ir.Span {
+	if c.node != nil {
+		if method, ok := c.node.Func.(*pyparse.Attribute); ok {
+			return spanOf(method.Value)
+		}
+	}
+	return ir.Span{}
+}

@@ -1,0 +1,234 @@
+package host
+
+import (
+	"slices"
+	"strings"
+
+	"kcheck/internal/ir"
+	"kcheck/internal/model"
+	"kcheck/pyparse"
+)
+
+// truth returns the condition that bool(v) is true.
+func (m *machine) truth(v value) ir.Expr {
+	switch v := m.resolve(v).(type) {
+	case number:
+		if v.e.Type() == ir.Bool {
+			return v.e
+		}
+		return m.arithmetic(ir.Ne, v, intValue(0)).e
+	case *unknown:
+		return m.binary(ir.Ne, v.asNumber(), zero)
+	case none:
+		return never
+	case str:
+		return ir.Truth(v != "")
+	case *choice:
+		return m.choose(v.cond, m.truth(v.yes), m.truth(v.no))
+	case *tuple, *list, *dict, *rangeValue, *series, *shape:
+		return m.binary(ir.Ne, m.seriesIn(v).length, zero)
+	case *object:
+		if v.class.find(m, "__len__") == nil && v.class.find(m, "__bool__") == nil {
+			return always
+		}
+	case *function, *dispatcher, *class, *module, *partial, *gpu, *model.DType:
+		return always
+	case external:
+		if !strings.Contains(string(v), ".") {
+			return always
+		}
+		return m.opaqueCondition(opaqueKey{"bool", v, nil}, ir.Hidden)
+	}
+	return m.hiddenSymbol(ir.Bool)
+}
+
+func (m *machine) comparison(e *pyparse.Compare) value {
+	left, all := m.eval(e.Left), always
+	for i, op := range e.Ops {
+		right := m.eval(e.Comparators[i])
+		m.at = e
+		_, leftIsArray := left.(*array)
+		_, rightIsArray := right.(*array)
+		if (leftIsArray || rightIsArray) && op <= pyparse.GtE {
+			return m.elementwise(operators[op], left, right)
+		}
+		left, all = right, m.and(all, m.compare(op, left, right))
+	}
+	return number{e: all}
+}
+
+func (m *machine) compare(op pyparse.Operator, x, y value) ir.Expr {
+	switch op {
+	case pyparse.Eq:
+		return m.equal(x, y)
+	case pyparse.NotEq:
+		return m.not(m.equal(x, y))
+	case pyparse.Is:
+		return m.identical(x, y)
+	case pyparse.IsNot:
+		return m.not(m.identical(x, y))
+	case pyparse.In:
+		return m.contains(y, x)
+	case pyparse.NotIn:
+		return m.not(m.contains(y, x))
+	}
+	a, aOK := m.numberIn(x)
+	if b, ok := m.numberIn(y); ok && aOK {
+		return m.arithmetic(operators[op], a, b).e
+	}
+	return m.hiddenSymbol(ir.Bool)
+}
+
+// overChoices applies a test to each pair of values that x and y may be.
+func (m *machine) overChoices(x, y value, test func(x, y value) ir.Expr) ir.Expr {
+	m.spend(1)
+	x, y = m.resolve(x), m.resolve(y)
+	if c, ok := x.(*choice); ok {
+		return m.choose(c.cond, m.overChoices(c.yes, y, test), m.overChoices(c.no, y, test))
+	}
+	if c, ok := y.(*choice); ok {
+		return m.choose(c.cond, m.overChoices(x, c.yes, test), m.overChoices(x, c.no, test))
+	}
+	return test(x, y)
+}
+
+func (m *machine) identical(x, y value) ir.Expr {
+	return m.overChoices(x, y, func(x, y value) ir.Expr {
+		switch x.(type) {
+		case *list, *dict, *object:
+			if _, ok := y.(*unknown); !ok {
+				return ir.Truth(x == y)
+			}
+		}
+		return m.equal(x, y)
+	})
+}
+
+func (m *machine) equal(x, y value) ir.Expr {
+	return m.overChoices(x, y, func(x, y value) ir.Expr {
+		if cond := m.equalOneWay(x, y); cond != nil {
+			return cond
+		}
+		if cond := m.equalOneWay(y, x); cond != nil {
+			return cond
+		}
+		if same(x, y) {
+			return always
+		}
+		if isPlain(x) && isPlain(y) {
+			return never
+		}
+		return m.opaqueCondition(opaqueKey{"==", x, y}, ir.Hidden)
+	})
+}
+
+// isPlain reports whether v equals only what is the same, bar the cases that
+// equalOneWay knows.
+func isPlain(v value) bool {
+	switch v.(type) {
+	case none, str, number, *tuple, *function, *dispatcher, *class, *module:
+		return true
+	}
+	return false
+}
+
+// equalOneWay returns x == y by the rules for x's kind, or nil.
+func (m *machine) equalOneWay(x, y value) ir.Expr {
+	switch x := x.(type) {
+	case number:
+		if b, ok := m.numberIn(y); ok {
+			return m.arithmetic(ir.Eq, x, b).e
+		}
+	case *unknown:
+		return m.equalsUnknown(x, y)
+	case none:
+		switch y.(type) {
+		case *unknown, external:
+		default:
+			return ir.Truth(y == x)
+		}
+	case external:
+		if y == (none{}) {
+			return never
+		}
+		a, b := m.dtypeIn(x), m.dtypeIn(y)
+		if _, ok := y.(external); ok && a != nil && b != nil {
+			return ir.Truth(sameDType(a, b))
+		}
+	case *model.DType:
+		if other := m.dtypeIn(y); other != nil {
+			return ir.Truth(sameDType(x, other))
+		}
+	case *shape:
+		if other := m.shapeOfValue(y); other != nil {
+			return m.equalShape(x, other)
+		}
+	case *tuple, *list:
+		return m.equalSequences(x, y)
+	}
+	return nil
+}
+
+func (m *machine) equalsUnknown(u *unknown, other value) ir.Expr {
+	var code int64
+	switch other := other.(type) {
+	case *unknown:
+		return m.binary(ir.Eq, u.asNumber(), other.asNumber())
+	case str:
+		if m.strings[other] == 0 {
+			m.strings[other] = int64(len(m.strings) + 1)
+		}
+		code = m.strings[other]
+	case none:
+	default:
+		return nil
+	}
+	if u.identity == nil {
+		u.identity = &ir.Symbol{Name: "id(" + u.name + ")", T: ir.I64, Source: u.source}
+	}
+	return m.binary(ir.Eq, u.identity, ir.Int(code))
+}
+
+func (m *machine) equalSequences(x, y value) ir.Expr {
+	_, xIsTuple := x.(*tuple)
+	_, yIsTuple := y.(*tuple)
+	other, yIsList := y.(*list)
+	if xIsTuple != yIsTuple || !yIsTuple && (!yIsList || other.unordered) {
+		return nil
+	}
+	a, aKnown := m.items(x)
+	b, bKnown := m.items(y)
+	if !aKnown || !bKnown {
+		return nil
+	}
+	all := ir.Expr(ir.Truth(len(a) == len(b)))
+	for i := 0; i < len(a) && all != never; i++ {
+		all = m.and(all, m.equal(a[i], b[i]))
+	}
+	return all
+}
+
+func (m *machine) contains(container, item value) ir.Expr {
+	return m.overChoices(container, item, func(container, item value) ir.Expr {
+		if text, ok := container.(str); ok {
+			if part, ok := item.(str); ok {
+				return ir.Truth(strings.Contains(string(text), string(part)))
+			}
+		} else if members, known := m.members(container); known {
+			if slices.ContainsFunc(members, func(member value) bool { return same(member, item) }) {
+				return always
+			}
+			found := never
+			for _, member := range members {
+				found = m.or(found, m.equal(item, member))
+			}
+			return found
+		}
+		if _, ok := container.(*unknown); ok {
+			if _, ok := item.(str); ok {
+				return m.opaqueCondition(opaqueKey{"in", item, container}, ir.Hidden)
+			}
+		}
+		return m.hiddenSymbol(ir.Bool)
+	})
+}

@@ -1,0 +1,375 @@
+package host
+
+import (
+	"slices"
+	"strconv"
+
+	"kcheck/internal/ir"
+	"kcheck/pyparse"
+)
+
+func (m *machine) unknownList() *list { return &list{items: m.newCell(m.hidden())} }
+
+func (m *machine) newDict() *dict { return &dict{m.newCell(&entries{})} }
+
+func (m *machine) unknownSeries(length ir.Expr) *series {
+	return &series{length, func(ir.Expr) value { return m.hidden() }}
+}
+
+func (m *machine) setOf(l *list) *list {
+	l.unordered = true
+	return l
+}
+
+// items returns the items that iterating over v gives, if they are known.
+func (m *machine) items(v value) ([]value, bool) {
+	switch v := m.resolve(v).(type) {
+	case *tuple:
+		return v.items, true
+	case *list:
+		if t, ok := m.get(v.items).(*tuple); ok && !v.unordered {
+			return t.items, true
+		}
+	case *dict:
+		if e, ok := m.get(v.entries).(*entries); ok {
+			return e.keys, true
+		}
+	case *rangeValue, *series, *shape, *array:
+		sequence := m.seriesIn(v)
+		if count, ok := constant(sequence.length); ok && 0 <= count && count <= maxUnrolled {
+			items := make([]value, count)
+			for i := range items {
+				items[i] = sequence.item(ir.Int(int64(i)))
+			}
+			m.spend(len(items))
+			return items, true
+		}
+	}
+	return nil, false
+}
+
+// members is like items, but allows any order and repeats.
+func (m *machine) members(v value) ([]value, bool) {
+	if l, ok := v.(*list); ok {
+		return m.items(m.get(l.items))
+	}
+	return m.items(v)
+}
+
+// seriesIn returns v in the role of a sequence.
+func (m *machine) seriesIn(v value) *series {
+	switch v := m.single(v).(type) {
+	case *series:
+		return v
+	case *rangeValue:
+		return &series{m.rangeLength(v), func(i ir.Expr) value { return integer(m.add(v.start, m.mul(i, v.step))) }}
+	case *shape:
+		return &series{m.rank(v), func(i ir.Expr) value { return m.shapeItem(v, integer(i)) }}
+	case *array:
+		return &series{m.extent(v.shape, 0), func(i ir.Expr) value { return m.indexArray(v, integer(i)) }}
+	case *unknown:
+		return &series{m.extent(m.arrayIn(v).shape, 0), func(i ir.Expr) value { return m.unknownItem(v, integer(i)) }}
+	case str:
+		return m.unknownSeries(ir.Int(int64(len([]rune(v)))))
+	case external:
+		if v == gpuList {
+			return &series{m.gpuCount(), func(i ir.Expr) value { return &gpu{id: i} }}
+		}
+	case *list:
+		switch items := m.get(v.items).(type) {
+		case *unknown, *series:
+			return m.seriesIn(items)
+		}
+		if members, known := m.members(v); known && v.unordered {
+			m.forget(members...)
+		}
+	case *object:
+		m.forget(v)
+	}
+	if items, known := m.items(v); known {
+		return &series{ir.Int(int64(len(items))), func(i ir.Expr) value { return m.pick(items, integer(i)) }}
+	}
+	if l, ok := v.(*list); ok {
+		m.forget(l.items.v)
+	}
+	return m.unknownSeries(m.hiddenSize())
+}
+
+func (m *machine) rangeLength(r *rangeValue) ir.Expr {
+	distance, step := m.sub(r.stop, r.start), r.step
+	if k, ok := constant(step); ok && k < 0 {
+		distance, step = m.sub(r.start, r.stop), ir.Int(-k)
+	} else {
+		m.suppose(m.binary(ir.Ge, step, one))
+	}
+	return m.atLeastZero(m.ceilDiv(distance, step))
+}
+
+func (m *machine) atLeastZero(e ir.Expr) ir.Expr {
+	if m.bounds(e).low >= 0 {
+		return e
+	}
+	return m.binary(ir.Max, e, zero)
+}
+
+// listIn returns list(v).
+func (m *machine) listIn(v value) value {
+	if items, known := m.items(v); known {
+		return m.newList(items)
+	}
+	switch v := v.(type) {
+	case *series, *rangeValue, *shape:
+		return &list{items: m.newCell(m.seriesIn(v))}
+	}
+	m.forget(v)
+	return m.unknownList()
+}
+
+// replaceItems gives l the items of another list.
+func (m *machine) replaceItems(l *list, other value) {
+	if items, known := m.items(other); known && len(items) <= maxItems {
+		m.spend(len(items) / 16)
+		m.set(l.items, tupleOf(items...))
+		return
+	}
+	m.forget(l, other)
+}
+
+func (m *machine) subscript(e *pyparse.Subscript) value {
+	owner, index := m.eval(e.Value), m.eval(e.Slice)
+	return m.cases(owner, func(owner value) value {
+		m.at = e
+		if kernel := m.kernelIn(owner); kernel != nil {
+			return &configured{kernel: kernel, configuration: index, at: e.Slice}
+		}
+		if v := m.item(owner, index); v != nil {
+			return v
+		}
+		return m.hidden()
+	})
+}
+
+func (m *machine) item(owner, index value) value {
+	switch owner := owner.(type) {
+	case *array:
+		return m.indexArray(owner, index)
+	case *shape:
+		return m.shapeItem(owner, index)
+	case *unknown:
+		return m.unknownItem(owner, index)
+	case *dict:
+		return m.cases(index, func(key value) value { return m.entry(owner, key, nil) })
+	case *object:
+		return m.callMethod(owner, "__getitem__", index)
+	case external:
+		if owner == gpuList {
+			return &gpu{id: m.intIn(index)}
+		}
+		return m.externalItem(owner, index)
+	case *tuple, *list, *series, *rangeValue:
+		return m.sequenceItem(owner, index)
+	}
+	return m.arrayType(owner, index)
+}
+
+func (m *machine) sequenceItem(owner, index value) value {
+	items, known := m.items(owner)
+	s, isSlice := index.(*sliceValue)
+	switch {
+	case !known && isSlice:
+		m.forget(owner)
+		return nil
+	case !known:
+		sequence, i := m.seriesIn(owner), m.intIn(index)
+		if k, ok := constant(i); ok && k < 0 {
+			i = m.add(sequence.length, i)
+		}
+		return sequence.item(i)
+	case !isSlice:
+		return m.pick(items, index)
+	}
+	start, count, step := m.sliceBounds(s, ir.Int(int64(len(items))))
+	first, firstOK := constant(start)
+	n, countOK := constant(count)
+	stride, stepOK := constant(step)
+	if !firstOK || !countOK || !stepOK {
+		m.forget(items...)
+		return nil
+	}
+	part := make([]value, n)
+	for i := range part {
+		part[i] = items[first+int64(i)*stride]
+	}
+	if _, ok := owner.(*list); ok {
+		return m.newList(part)
+	}
+	return tupleOf(part...)
+}
+
+// pick returns items[index].
+func (m *machine) pick(items []value, index value) value {
+	i := m.refine(m.intIn(index))
+	if k, ok := constant(i); ok {
+		if k < 0 {
+			k += int64(len(items))
+		}
+		if k < 0 || k >= int64(len(items)) {
+			return m.failure()
+		}
+		return m.resolve(items[k])
+	}
+	return m.oneOf(items, func(k int) ir.Expr { return m.binary(ir.Eq, i, ir.Int(int64(k))) })
+}
+
+// oneOf returns the first item whose condition holds, or else the last.
+func (m *machine) oneOf(items []value, cond func(k int) ir.Expr) value {
+	if len(items) == 0 || len(items) > maxLeaves {
+		m.forget(items...)
+		return m.hidden()
+	}
+	result := items[len(items)-1]
+	for k := len(items) - 2; k >= 0; k-- {
+		if c := cond(k); c == always {
+			result = items[k]
+		} else if c != never {
+			result = m.merge(c, items[k], result)
+		}
+	}
+	return result
+}
+
+// entry returns d[key], or fallback if that is set and the key is missing.
+func (m *machine) entry(d *dict, key, fallback value) value {
+	return m.cases(m.get(d.entries), func(v value) value {
+		e, known := v.(*entries)
+		if !known {
+			return m.unknownItem(v, key)
+		}
+		if k := slices.IndexFunc(e.keys, func(other value) bool { return same(key, other) }); k >= 0 {
+			return m.resolve(e.values[k])
+		}
+		var conds []ir.Expr
+		var values []value
+		for k, other := range e.keys {
+			if cond := m.equal(key, other); cond != never {
+				conds, values = append(conds, cond), append(values, e.values[k])
+			}
+		}
+		if fallback != nil {
+			values = append(values, fallback)
+		} else if len(values) == 0 {
+			return m.failure()
+		}
+		return m.oneOf(values, func(k int) ir.Expr { return conds[k] })
+	})
+}
+
+// itemKey names a constant subscript, so that an unknown can remember it.
+func (m *machine) itemKey(index value) (string, bool) {
+	if s, ok := index.(str); ok {
+		return "[" + strconv.Quote(string(s)) + "]", true
+	}
+	k, ok := m.constIn(index)
+	return "[" + strconv.Itoa(k) + "]", ok
+}
+
+func (m *machine) unknownItem(owner, index value) value {
+	u, ok := owner.(*unknown)
+	if !ok {
+		return m.hidden()
+	}
+	if key, ok := m.itemKey(index); ok {
+		if u.array == nil || u.array.shape.rank == nil && len(u.array.shape.dims) < 2 {
+			return m.remembered(u, key)
+		}
+	}
+	if slicesArray(index) || u.array != nil && u.array.shape.rank != nil {
+		return m.indexArray(m.arrayIn(u), index)
+	}
+	item := m.hidden()
+	item.foreign = u.foreign
+	return item
+}
+
+func slicesArray(index value) bool {
+	switch index := index.(type) {
+	case *sliceValue, ellipsis:
+		return true
+	case *tuple:
+		return slices.ContainsFunc(index.items, slicesArray)
+	}
+	return false
+}
+
+func (m *machine) setItem(owner, index, v value) {
+	switch owner := owner.(type) {
+	case *array:
+		m.storeElements(owner, index, v)
+	case *object:
+		m.callMethod(owner, "__setitem__", index, v)
+	case *dict:
+		m.setEntry(owner, m.single(index), v)
+	case *list:
+		items, known := m.items(owner)
+		if k, ok := m.constIn(index); ok && known && -len(items) <= k && k < len(items) {
+			items = slices.Clone(items)
+			items[(k+len(items))%len(items)] = v
+			m.replaceItems(owner, tupleOf(items...))
+			return
+		}
+		m.forget(owner, v)
+	case *unknown:
+		if key, ok := m.itemKey(index); ok {
+			m.remembered(owner, key)
+			m.set(owner.attrs.cell(key), v)
+			return
+		}
+		m.forget(owner, v)
+	default:
+		m.forget(v)
+	}
+}
+
+func (m *machine) setEntry(d *dict, key, v value) {
+	e, known := m.single(m.get(d.entries)).(*entries)
+	if !known || len(e.keys) >= maxItems {
+		m.forget(d, v)
+		return
+	}
+	m.spend(len(e.keys) / 8)
+	for k, other := range e.keys {
+		if same(key, other) {
+			values := slices.Clone(e.values)
+			values[k] = v
+			m.set(d.entries, &entries{e.keys, values})
+			return
+		}
+		if _, bothText := other.(str); bothText && isPlain(key) {
+			continue
+		}
+		if m.equal(key, other) != never && (!isCode(key) || !isCode(other)) {
+			m.forget(d, v)
+			return
+		}
+	}
+	m.set(d.entries, &entries{append(slices.Clip(e.keys), key), append(slices.Clip(e.values), v)})
+}
+
+// update adds the entries of a dict, or a sequence of pairs, to d.
+func (m *machine) update(d *dict, source value) {
+	if other, ok := source.(*dict); ok {
+		if e, known := m.get(other.entries).(*entries); known {
+			for k, key := range e.keys {
+				m.setEntry(d, key, e.values[k])
+			}
+			return
+		}
+	} else if pairs, known := m.items(source); known {
+		for _, pair := range pairs {
+			parts := m.exactly(pair, 2)
+			m.setEntry(d, m.single(parts[0]), parts[1])
+		}
+		return
+	}
+	m.forget(d, source)
+}

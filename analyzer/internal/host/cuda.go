@@ -1,0 +1,184 @@
+package host
+
+import (
+	"fmt"
+
+	"kcheck/internal/ir"
+	"kcheck/internal/model"
+)
+
+const gpuList external = "numba.cuda.gpus"
+
+// A gpu is a device, and its context.
+type gpu struct {
+	id ir.Expr
+	// ambient marks the device of a caller that is out of sight.
+	ambient bool
+}
+
+func (g *gpu) String() string {
+	if g.ambient {
+		return "the caller's GPU"
+	}
+	if id, ok := constant(g.id); ok {
+		return fmt.Sprint("GPU ", id)
+	}
+	return "a GPU that is picked at run time"
+}
+
+func (m *machine) gpuCount() ir.Expr {
+	key := opaqueKey{question: "len(cuda.gpus)"}
+	if m.opaque[key] == nil {
+		m.opaque[key] = &ir.Symbol{Name: key.question, T: ir.I64, Source: ir.Input, IsSize: true}
+	}
+	return m.opaque[key]
+}
+
+func (m *machine) gpuAttribute(g *gpu, name string) value {
+	switch name {
+	case "id":
+		return integer(g.id)
+	case "device":
+		return g
+	case "MAX_THREADS_PER_BLOCK":
+		return intValue(maxThreads)
+	case "WARP_SIZE":
+		return intValue(32)
+	case "reset", "use":
+		return m.method(g, "gpu", name)
+	}
+	return integer(m.opaqueInteger(opaqueKey{name, g.id, nil}))
+}
+
+func (t table) addCUDA() {
+	const cuda = "numba.cuda."
+	t[cuda+"jit"] = cudaJit
+	t.add("numba.", "jit njit", cpuJit)
+	t.add("numba.", "vectorize guvectorize cuda.vectorize cuda.guvectorize", vectorize)
+	t["kernel.forall"] = func(_ *machine, c *call) value {
+		options := *c
+		options.args, options.spans = c.args[1:], c.spans[1:]
+		return &configured{kernel: c.args[0].(*dispatcher), forAll: &options}
+	}
+	t["kernel.specialize"] = firstArgument
+	t["kernel.configure"] = func(_ *machine, c *call) value {
+		if c.node == nil || len(c.keywords) > 0 {
+			return nil
+		}
+		return &configured{kernel: c.args[0].(*dispatcher), configuration: tupleOf(c.args[1:]...), at: c.node}
+	}
+	t.add("", cuda+"is_available cupy.is_available torch.cuda.is_available", returns(boolean(true)))
+	t.add(cuda, "synchronize stream default_stream event pinned defer_cleanup profile_start profile_stop", returns(nil))
+
+	f64 := model.ScalarDType(ir.F64)
+	for name, where := range map[string]place{"device": onDevice, "pinned": onHost, "mapped": anywhere, "managed": anywhere} {
+		t[cuda+name+"_array"] = func(m *machine, c *call) value {
+			a := m.newArray(m.shapeIn(c.arg(0, "shape")), m.dtypeArgument(c, 1, f64))
+			a.anyLayout = !isNone(c.arg(2, "strides"))
+			return m.allocate(made(a, c), where, c)
+		}
+		t[cuda+name+"_array_like"] = func(m *machine, c *call) value {
+			source := m.asArray(c.arg(0, "ary"))
+			a := m.like(source)
+			a.anyLayout = !m.isCOrder(source)
+			return m.allocate(a, where, c)
+		}
+	}
+	t[cuda+"to_device"] = toDevice
+	t[cuda+"as_cuda_array"] = onArray(func(m *machine, a *array, _ *call) value {
+		view := *a
+		view.place, view.library = onDevice, "numba"
+		return &view
+	})
+	t[cuda+"random.create_xoroshiro128p_states"] = func(m *machine, c *call) value {
+		word := model.ScalarDType(ir.U64)
+		state := &model.DType{Size: 16, Fields: []model.Field{{Name: "s0", DType: word}, {Name: "s1", Offset: 8, DType: word}}}
+		return m.allocate(m.newArray(&shape{dims: []ir.Expr{m.intIn(c.arg(0, "n"))}}, state), onDevice, c)
+	}
+	t["array.copy_to_host"] = onArray(func(m *machine, a *array, c *call) value {
+		m.checkUse(a, c, receiverSpan(c), nil)
+		target := c.arg(1, "ary")
+		if isNone(target) {
+			return m.toHost(a)
+		}
+		if a.place == onDevice {
+			m.checkCopy(a, target, c)
+		}
+		m.forget(target)
+		return target
+	})
+	t["array.copy_to_device"] = onArray(func(m *machine, a *array, c *call) value {
+		if m.checkUse(a, c, receiverSpan(c), nil); a.place == onDevice {
+			m.checkCopy(c.arg(1, "ary"), a, c)
+		}
+		m.forgetContents(a)
+		return none{}
+	})
+
+	t["array.free"] = onArray(func(m *machine, a *array, c *call) value { m.set(a.memory.freed, c.span()); return none{} })
+	t.add("", cuda+"close gpu.reset", release)
+	t.add(cuda, "get_current_device current_context", func(m *machine, _ *call) value { return m.get(m.device) })
+	t["cupy.cuda.Device"] = func(m *machine, c *call) value {
+		if len(c.args) == 0 {
+			return m.get(m.device)
+		}
+		return &gpu{id: m.intIn(c.args[0])}
+	}
+	t["torch.cuda.device"] = t["cupy.cuda.Device"]
+	t.add("", cuda+"select_device torch.cuda.set_device cupy.cuda.runtime.setDevice gpu.use", func(m *machine, c *call) value {
+		device, ok := c.arg(0, "").(*gpu)
+		if !ok {
+			device = &gpu{id: m.intIn(c.arg(0, "device_id"))}
+		}
+		m.set(m.device, device)
+		return device
+	})
+}
+
+// allocate puts a new array in its place.
+func (m *machine) allocate(a *array, where place, c *call) *array {
+	if a.place, a.library = where, anyLibrary; where != onDevice {
+		return a
+	}
+	a.library = "numba"
+	if a.memory.device, _ = m.get(m.device).(*gpu); a.memory.device != nil {
+		a.memory.allocated = c.span()
+		m.allocations = append(m.allocations, a.memory)
+	}
+	return a
+}
+
+func toDevice(m *machine, c *call) value {
+	source := m.asArray(c.arg(0, "obj"))
+	if target := c.arg(3, "to"); !isNone(target) {
+		m.checkCopy(source, target, c)
+		m.forget(target)
+		return target
+	}
+	if source.place == onDevice {
+		return source
+	}
+	a := m.converted(source, source.dtype)
+	if a.anyLayout = !m.isCOrder(source); c.arg(2, "copy") != nil {
+		a.memory.contents.v = none{}
+	}
+	return m.allocate(a, onDevice, c)
+}
+
+func (m *machine) toHost(a *array) *array {
+	result := m.converted(a, a.dtype)
+	result.place, result.library = onHost, "numpy"
+	return result
+}
+
+// release frees one device's arrays, or those of all.
+func release(m *machine, c *call) value {
+	only, _ := c.arg(0, "").(*gpu)
+	m.spend(len(m.allocations) / 8)
+	for _, allocation := range m.allocations {
+		if allocation.freed.v == (none{}) && (only == nil || only.id == allocation.device.id) {
+			m.set(allocation.freed, c.span())
+		}
+	}
+	return none{}
+}

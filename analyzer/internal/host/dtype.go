@@ -1,0 +1,151 @@
+package host
+
+import (
+	"fmt"
+	"strings"
+
+	"kcheck/internal/ir"
+	"kcheck/internal/model"
+)
+
+var dtypeNames = [...]struct {
+	t       ir.Type
+	complex bool
+	names   string
+}{
+	{ir.F32, false, "float32 f4 single"}, {ir.F64, false, "float64 f8 double float float_"},
+	{ir.I32, false, "int32 i4 intc"}, {ir.I64, false, "int64 i8 int int_ intp long longlong"},
+	{ir.Bool, false, "bool bool_ boolean b1 ?"}, {ir.F16, false, "float16 f2 half"},
+	{ir.I8, false, "int8 i1"}, {ir.I16, false, "int16 i2 short"},
+	{ir.U8, false, "uint8 u1 ubyte"}, {ir.U16, false, "uint16 u2 ushort"},
+	{ir.U32, false, "uint32 u4 uintc"}, {ir.U64, false, "uint64 u8 uint uintp"},
+	{ir.F32, true, "complex64 c8"}, {ir.F64, true, "complex128 c16 complex"},
+}
+
+// namedDType returns the dtype that NumPy, or else Numba, has by that name.
+func namedDType(name string, numba bool) *model.DType {
+	if numba && hasWord("float float_ int bool complex", name) {
+		return nil
+	}
+	for _, row := range dtypeNames {
+		if strings.Contains(row.names, name) && hasWord(row.names, name) {
+			dtype := model.ScalarDType(row.t)
+			if dtype.Complex = row.complex; row.complex {
+				dtype.Size *= 2
+			}
+			return dtype
+		}
+	}
+	return nil
+}
+
+// dtypeIn returns v in the role of a dtype, or nil.
+func (m *machine) dtypeIn(v value) *model.DType {
+	switch v := m.resolve(v).(type) {
+	case *model.DType:
+		return v
+	case str:
+		return namedDType(strings.TrimLeft(string(v), "<=|"), false)
+	case external:
+		switch root, name, _ := strings.Cut(string(v), "."); {
+		case v == "torch.float":
+			return model.ScalarDType(ir.F32)
+		case v == "torch.int":
+			return model.ScalarDType(ir.I32)
+		case hasWord("numpy cupy torch builtins numba", root):
+			return namedDType(name, root == "numba")
+		}
+	case *list:
+		return m.recordDType(v, false)
+	}
+	return nil
+}
+
+// recordDType reads a list of (name, dtype) or (name, dtype, shape).
+func (m *machine) recordDType(fields value, aligned bool) *model.DType {
+	rows, _ := m.items(fields)
+	record, widest := &model.DType{}, int64(1)
+	for _, row := range rows {
+		parts, ok := row.(*tuple)
+		if !ok || len(parts.items) < 2 {
+			return nil
+		}
+		m.spend(1)
+		name, ok := parts.items[0].(str)
+		field := model.Field{Name: string(name), DType: m.dtypeIn(parts.items[1])}
+		if len(parts.items) > 2 && ok {
+			field.Shape, ok = m.constantDims(m.shapeIn(parts.items[2]))
+		}
+		if !ok || field.DType == nil || aligned && field.DType.Fields != nil {
+			return nil
+		}
+		if aligned {
+			step := field.DType.Scalar.Size()
+			record.Size, widest = (record.Size+step-1)/step*step, max(widest, step)
+		}
+		size := field.DType.Size
+		for _, extent := range field.Shape {
+			size *= extent
+		}
+		field.Offset, record.Size = record.Size, record.Size+size
+		record.Fields = append(record.Fields, field)
+	}
+	if record.Size = (record.Size + widest - 1) / widest * widest; record.Size <= 0 {
+		return nil
+	}
+	return record
+}
+
+func sameDType(a, b *model.DType) bool { return a == b || dtypeName(a) == dtypeName(b) }
+
+func dtypeName(d *model.DType) string {
+	switch {
+	case d == nil:
+		return "unknown"
+	case d.Complex:
+		return fmt.Sprint("complex", 8*d.Size)
+	case d.Fields == nil:
+		return d.Scalar.String()
+	}
+	var fields []string
+	for _, field := range d.Fields {
+		fields = append(fields, field.Name+": "+dtypeName(field.DType))
+	}
+	return "record(" + strings.Join(fields, ", ") + ")"
+}
+
+func isReal(d *model.DType) bool { return d != nil && !d.Complex && d.Fields == nil }
+
+func (m *machine) dtypeAttribute(d *model.DType, name string) value {
+	switch {
+	case name == "itemsize":
+		return integer(ir.Int(d.Size))
+	case name == "type" && d.Fields == nil:
+		return external("numpy." + dtypeName(d))
+	}
+	return nil
+}
+
+// promote gives NumPy 2's result type. A weak operand is a Python number,
+// which yields to the other unless it is of a higher kind.
+func promote(a ir.Type, aWeak bool, b ir.Type, bWeak bool) ir.Type {
+	if aWeak && !bWeak || aWeak == bWeak && a < b {
+		a, aWeak, b, bWeak = b, bWeak, a, aWeak
+	}
+	switch {
+	case bWeak && !aWeak:
+		if a == ir.Bool || b.IsFloat() && !a.IsFloat() {
+			return b
+		}
+		return a
+	case b == ir.Bool:
+		return a
+	case a.IsFloat() && !b.IsFloat() && a.Size() <= b.Size():
+		return [...]ir.Type{2: ir.F32, 4: ir.F64, 8: ir.F64}[b.Size()]
+	case a.IsUnsigned() && b.IsSigned() && a.Size() < b.Size():
+		return b
+	case a.IsUnsigned() && b.IsSigned():
+		return [...]ir.Type{1: ir.I16, 2: ir.I32, 4: ir.I64, 8: ir.F64}[a.Size()]
+	}
+	return a
+}

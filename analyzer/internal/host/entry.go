@@ -1,0 +1,258 @@
+package host
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"kcheck/internal/ir"
+	"kcheck/internal/model"
+	"kcheck/pyparse"
+)
+
+// enterRoots runs the module as a script, and then each function that leads to
+// a launch and has no caller in sight.
+func (m *machine) enterRoots(*progress) {
+	if !m.unit.top.leads && !m.unit.isCUDA {
+		return
+	}
+	main := m.moduleFor(m.unit.source)
+	main.globals.cell("__name__").v = str("__main__")
+	m.guard(func() {
+		m.limit = m.steps + entrySteps
+		m.runModule(main, false)
+		m.limit = m.steps + entrySteps
+		m.attempt(entrySteps, func() { m.finishEntry(0) })
+	})
+	m.guard(func() {
+		m.limit = m.steps + entrySteps
+		m.attempt(entrySteps, m.settle)
+	})
+	for _, d := range m.unit.definitions {
+		if d.leads && d.callers == 0 && d.outer == m.unit.top && !m.entered[d] {
+			m.enter(d, false)
+		}
+	}
+}
+
+// settle forgets what depends on the script having run, or on nothing else having.
+func (m *machine) settle() {
+	m.settled = true
+	for _, mod := range m.loaded {
+		m.forgetVolatile(mod)
+	}
+	for _, name := range m.frame.module.globals.order {
+		if a, ok := m.frame.module.globals.cells[name].v.(*array); ok {
+			m.set(a.memory.freed, none{})
+		}
+	}
+	m.set(m.device, &gpu{id: zero, ambient: true})
+}
+
+// enterUnreached enters the functions whose callers did not get to them,
+// outermost first.
+func (m *machine) enterUnreached(seen *progress) {
+	pending := slices.DeleteFunc(slices.Clone(m.unit.definitions), func(d *definition) bool {
+		return !d.leads || d.outer != m.unit.top || seen.entered[d] && !m.hasUnreached(d, seen)
+	})
+	calledByPending := func(d *definition) bool {
+		return slices.ContainsFunc(pending, func(other *definition) bool { return other != d && other.mentions[d.name] })
+	}
+	for _, inner := range []bool{false, true} {
+		for _, d := range pending {
+			if calledByPending(d) == inner && !seen.compiled[d] && (!m.entered[d] || m.hasUnreached(d, seen) && d.callers > 0) {
+				m.enter(d, false)
+			}
+		}
+	}
+}
+
+// surveyRest names the kernels of the launches that no path has reached.
+func (m *machine) surveyRest(seen *progress) {
+	for _, d := range m.unit.definitions {
+		if d.outer == m.unit.top && d.leads && m.hasUnreached(d, seen) {
+			m.enter(d, true)
+		}
+	}
+	if m.frame != nil && m.hasUnreached(m.unit.top, seen) {
+		m.guard(func() {
+			m.limit, m.muted = m.steps+entrySteps, 1
+			m.runModule(m.moduleFor(m.unit.source), true)
+			m.attempt(entrySteps, func() { m.finishEntry(len(m.closures)) })
+		})
+	}
+}
+
+// hasUnreached reports whether d holds a launch or a def that nothing has run.
+func (m *machine) hasUnreached(d *definition, seen *progress) bool {
+	for _, site := range d.sites {
+		if max(m.sites[site], seen.sites[site]) == unreached {
+			return true
+		}
+	}
+	for _, inner := range m.unit.definitions {
+		if inner.outer != d {
+			continue
+		}
+		if m.unit.isCUDA && isDecorated(inner) && m.defined[inner] == nil && seen.defined[inner] == nil ||
+			d != m.unit.top && inner.leads && m.hasUnreached(inner, seen) {
+			return true
+		}
+	}
+	return false
+}
+
+func isDecorated(d *definition) bool {
+	def, ok := d.node.(*pyparse.FunctionDef)
+	return ok && len(def.DecoratorList) > 0
+}
+
+// guard makes a defect in kcheck cost only one entry point.
+func (m *machine) guard(work func()) {
+	defer func() {
+		if failure := recover(); failure != nil && failure != (exhausted{}) {
+			m.errors = append(m.errors, model.FileError{
+				Location: model.Location{Path: m.unit.source.File.Path},
+				Message:  fmt.Sprint("internal error while following the host code: ", failure),
+			})
+		}
+		main := m.moduleFor(m.unit.source)
+		m.frame, m.at, m.catch, m.dead = &frame{module: main, scope: main.globals}, nil, nil, false
+		m.importing, m.muted, m.guessing, m.expecting = 0, 0, 0, 0
+	}()
+	work()
+}
+
+// enter calls a function from outside, and then undoes the call.
+func (m *machine) enter(d *definition, survey bool) {
+	fn := m.defined[d]
+	if fn == nil || m.compiled[d] || d.readsThread && len(d.sites) == 0 {
+		return
+	}
+	start := m.open()
+	m.guard(func() {
+		if m.steps > machineSteps {
+			survey = true
+		}
+		m.limit = m.steps + entrySteps
+		m.enterFunction(fn, survey)
+	})
+	m.rewind(start)
+}
+
+func (m *machine) enterFunction(fn *function, survey bool) {
+	if survey {
+		m.muted++
+		defer func() { m.muted-- }()
+	}
+	m.attempt(entrySteps, func() {
+		start, closures := m.open(), len(m.closures)
+		if m.run(fn, m.freeArguments(fn), survey); m.dead {
+			m.dead = false // its closures are still worth entering
+			m.facts = m.facts[:start.facts]
+		}
+		m.finishEntry(closures)
+		for i := closures; survey && i < len(m.closures); i++ {
+			if inner := m.closures[i]; inner.def.outer == fn.def && !m.compiled[inner.def] {
+				m.enterFunction(inner, true)
+			}
+		}
+		m.closures = m.closures[:closures]
+		m.rewind(start)
+	})
+}
+
+// finishEntry enters the closures that were made and never called, and
+// freezes the kernels that were defined.
+func (m *machine) finishEntry(closures int) {
+	for i := closures; i < len(m.closures) && m.muted == 0; i++ {
+		if fn := m.closures[i]; !m.entered[fn.def] && !m.compiled[fn.def] {
+			m.enterFunction(fn, false)
+			m.entered[fn.def] = true
+		}
+	}
+	for len(m.unfrozen) > 0 {
+		kernel := m.unfrozen[0]
+		m.unfrozen = m.unfrozen[1:]
+		m.register(kernel, nil)
+	}
+}
+
+func (m *machine) noteFunction(fn *function) {
+	d := fn.def
+	if m.defined[d] == nil || d.outer.outer == nil {
+		m.defined[d] = fn
+	}
+	if d.leads && d.outer.outer != nil && !d.readsThread && !slices.ContainsFunc(m.closures, func(f *function) bool { return f.def == d }) {
+		m.closures = append(m.closures, fn)
+	}
+}
+
+// freeArguments makes up a call. An argument is free only if nothing in sight
+// supplies it: no caller, no decorator and no test runner.
+func (m *machine) freeArguments(fn *function) *call {
+	source := ir.Input
+	if fn.def.callers > 0 || fn.wrapped || strings.HasPrefix(fn.def.name, "test") {
+		source = ir.Hidden
+	}
+	c := &call{moreArgs: fn.def.params.Vararg != nil}
+	for i, param := range slices.Concat(fn.def.positional, fn.def.params.Kwonlyargs) {
+		v := fn.defaults[param.Arg]
+		switch {
+		case i == 0 && fn.owner != nil && fn.binding == classMethod:
+			v = fn.owner
+		case i == 0 && fn.owner != nil && fn.binding != staticMethod:
+			v = m.freeInstance(fn)
+		case isNone(v) || fn.wrapped || fn.def.callers > 0 && !isCode(v):
+			v = &unknown{name: param.Arg, source: source}
+			if lastName(param.Annotation) == "float" {
+				v = number{e: &ir.Symbol{Name: param.Arg, T: ir.F64, Source: source}}
+			}
+		}
+		c.keywords = append(c.keywords, keyword{param.Arg, v})
+	}
+	return c
+}
+
+// freeInstance makes the self of a method that is entered from outside: as its
+// constructors leave it, less whatever another method may have changed.
+func (m *machine) freeInstance(method *function) value {
+	o := &object{method.owner, m.newScope(nil)}
+	if method.def.name == "__init__" {
+		return o
+	}
+	m.muted++
+	for _, name := range []string{"__init__", "setUp", "setup_method"} {
+		if constructor, ok := o.class.find(m, name).(*function); ok && constructor != method {
+			before := m.open()
+			c := m.freeArguments(&function{def: constructor.def, defaults: constructor.defaults})
+			if len(c.keywords) > 0 {
+				c.keywords[0].v = o
+			}
+			if m.invoke(constructor, c); m.dead {
+				m.rewind(before)
+			}
+		}
+	}
+	m.muted--
+	for _, name := range o.attrs.order {
+		c := o.attrs.cells[name]
+		changed := slices.ContainsFunc(o.class.ancestry, func(k *class) bool { return m.outline(k.home.source).setByMethod[name] })
+		switch v := c.v.(type) {
+		case *array:
+			m.forgetContents(v)
+		case *list:
+			if items, _ := m.members(v); len(items) == 0 {
+				m.forget(v)
+			}
+		case *dict:
+			if items, _ := m.members(v); len(items) == 0 {
+				m.forget(v)
+			}
+		}
+		if changed {
+			m.forgetCell(c, change{"self." + name, true})
+		}
+	}
+	return o
+}

@@ -1,0 +1,336 @@
+package host
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"kcheck/internal/ir"
+	"kcheck/pyparse"
+)
+
+// eval returns the value of e, which is never nil.
+func (m *machine) eval(e pyparse.Expr) value {
+	m.spend(1)
+	if v := m.evalBare(e); v != nil {
+		return v
+	}
+	m.at = e
+	return m.hidden()
+}
+
+func (m *machine) evalOptional(e pyparse.Expr) value {
+	if e == nil {
+		return none{}
+	}
+	return m.eval(e)
+}
+
+func (m *machine) evalBare(expr pyparse.Expr) value {
+	switch e := expr.(type) {
+	case *pyparse.Name:
+		return m.lookup(e.ID, m.frame.scope, m.frame.module)
+	case *pyparse.Constant:
+		return computedAt(m.literal(e.Value), e)
+	case *pyparse.Attribute:
+		owner := m.eval(e.Value)
+		m.at = e
+		return computedAt(m.attribute(owner, e.Attr), e)
+	case *pyparse.Subscript:
+		return m.subscript(e)
+	case *pyparse.Call:
+		return m.callExpression(e)
+	case *pyparse.BinOp:
+		x, y := m.eval(e.Left), m.eval(e.Right)
+		m.at = e
+		return computedAt(m.binaryOperation(e.Op, x, y), e)
+	case *pyparse.UnaryOp:
+		x := m.eval(e.Operand)
+		m.at = e
+		return computedAt(m.unaryOperation(e.Op, x), e)
+	case *pyparse.BoolOp:
+		return m.shortCircuit(e.Op, e.Values)
+	case *pyparse.Compare:
+		return m.comparison(e)
+	case *pyparse.IfExp:
+		return m.branch(m.test(e.Test), func() value { return m.eval(e.Body) }, func() value { return m.eval(e.Orelse) })
+	case *pyparse.NamedExpr:
+		v := m.eval(e.Value)
+		m.assign(e.Target, v)
+		return v
+	case *pyparse.Lambda:
+		return m.newFunction(e, e.Args)
+	case *pyparse.Slice:
+		return &sliceValue{m.evalOptional(e.Lower), m.evalOptional(e.Upper), m.evalOptional(e.Step)}
+	case *pyparse.JoinedStr:
+		return m.format(e)
+	case *pyparse.Await:
+		return m.eval(e.Value)
+	case *pyparse.Yield:
+		m.forget(m.evalOptional(e.Value))
+	case *pyparse.YieldFrom:
+		m.forget(m.eval(e.Value))
+	default:
+		return m.display(expr)
+	}
+	return nil
+}
+
+func (m *machine) display(expr pyparse.Expr) value {
+	asList := func(items []value, known bool) *list {
+		if !known {
+			return m.unknownList()
+		}
+		return m.newList(items)
+	}
+	switch e := expr.(type) {
+	case *pyparse.Tuple:
+		if items, known := m.elements(e.Elts); known {
+			return tupleOf(items...)
+		}
+	case *pyparse.List:
+		return asList(m.elements(e.Elts))
+	case *pyparse.Set:
+		return m.setOf(asList(m.elements(e.Elts)))
+	case *pyparse.ListComp:
+		return asList(m.collect(e.Generators, e.Elt))
+	case *pyparse.GeneratorExp:
+		return asList(m.collect(e.Generators, e.Elt))
+	case *pyparse.SetComp:
+		return m.setOf(asList(m.collect(e.Generators, e.Elt)))
+	case *pyparse.DictComp:
+		if items, known := m.collect(e.Generators, e.Key, e.Value); known {
+			d := m.newDict()
+			for pair := range slices.Chunk(items, 2) {
+				m.setItem(d, pair[0], pair[1])
+			}
+			return d
+		}
+	case *pyparse.Dict:
+		d := m.newDict()
+		for i, key := range e.Keys {
+			if key == nil {
+				m.update(d, m.eval(e.Values[i]))
+			} else {
+				m.setItem(d, m.eval(key), m.eval(e.Values[i]))
+			}
+		}
+		return d
+	}
+	return nil
+}
+
+// elements evaluates the items of a display, expanding stars.
+func (m *machine) elements(exprs []pyparse.Expr) (items []value, known bool) {
+	items, known = make([]value, 0, len(exprs)), true
+	for _, e := range exprs {
+		if star, ok := e.(*pyparse.Starred); ok {
+			more, ok := m.items(m.eval(star.Value))
+			items, known = append(items, more...), known && ok
+		} else {
+			items = append(items, m.eval(e))
+		}
+	}
+	if !known {
+		m.forget(items...)
+	}
+	return items, known
+}
+
+// ellipsis is Python's `...`.
+type ellipsis struct{}
+
+func (m *machine) literal(v any) value {
+	switch v := v.(type) {
+	case nil:
+		return none{}
+	case bool:
+		return boolean(v)
+	case int64:
+		return integer(ir.Int(v))
+	case float64:
+		return float(v)
+	case complex128:
+		return complexNumber(v)
+	case string:
+		return str(v)
+	case pyparse.Ellipsis:
+		return ellipsis{}
+	}
+	return nil
+}
+
+// computedAt notes where a number came from, for a report on a grid.
+func computedAt(v value, node pyparse.Node) value {
+	if n, ok := v.(number); ok {
+		n.at = spanOf(node)
+		return n
+	}
+	return v
+}
+
+const maxStringLength = 1024
+
+func (m *machine) format(e *pyparse.JoinedStr) value {
+	var text strings.Builder
+	known := true
+	for _, part := range e.Values {
+		if field, ok := part.(*pyparse.FormattedValue); ok {
+			known = known && field.Conversion == -1 && field.FormatSpec == nil
+			part = field.Value
+		}
+		s, ok := m.stringOf(m.eval(part))
+		known = known && ok
+		text.WriteString(string(s))
+	}
+	if !known || text.Len() > maxStringLength {
+		return nil
+	}
+	return str(text.String())
+}
+
+// stringOf returns str(v) for a string or a constant int.
+func (m *machine) stringOf(v value) (str, bool) {
+	if n, ok := v.(number); ok && n.e.Type() == ir.I64 {
+		k, ok := constant(n.e)
+		return str(strconv.FormatInt(k, 10)), ok
+	}
+	s, ok := v.(str)
+	return s, ok
+}
+
+func (m *machine) shortCircuit(op pyparse.Operator, operands []pyparse.Expr) value {
+	first := m.eval(operands[0])
+	if len(operands) == 1 {
+		return first
+	}
+	goesOn := m.truth(first)
+	if op == pyparse.Or {
+		goesOn = m.not(goesOn)
+	}
+	return m.branch(goesOn, func() value { return m.shortCircuit(op, operands[1:]) }, func() value {
+		if n, ok := first.(number); ok && n.e.Type() == ir.Bool {
+			return boolean(op == pyparse.Or)
+		}
+		return first
+	})
+}
+
+func (m *machine) unaryOperation(op pyparse.Operator, x value) value {
+	if op == pyparse.Not {
+		return number{e: m.not(m.truth(x))}
+	}
+	if a, ok := x.(*array); ok {
+		if op == pyparse.USub {
+			return m.elementwise(ir.Mul, a, intValue(-1))
+		}
+		return m.like(a)
+	}
+	n, ok := m.numberIn(x)
+	switch {
+	case !ok:
+		return nil
+	case op == pyparse.USub:
+		return m.negative(n)
+	case op == pyparse.UAdd:
+		return n
+	case n.e.Type() == ir.I64:
+		return m.arithmetic(ir.Sub, intValue(-1), n)
+	}
+	return nil
+}
+
+func (m *machine) binaryOperation(op pyparse.Operator, x, y value) value {
+	x, y = m.operand(x), m.operand(y)
+	a, aIsNumber := m.numberIn(x)
+	b, bIsNumber := m.numberIn(y)
+	_, xIsArray := x.(*array)
+	_, yIsArray := y.(*array)
+	switch {
+	case op == pyparse.MatMult:
+		return m.matrixProduct(x, y)
+	case xIsArray || yIsArray:
+		return m.elementwise(operators[op], x, y)
+	case aIsNumber && bIsNumber:
+		return m.arithmetic(operators[op], a, b)
+	}
+	return m.cases(x, func(x value) value {
+		return m.cases(y, func(y value) value {
+			a, aIsNumber := m.numberIn(x)
+			if b, ok := m.numberIn(y); ok && aIsNumber {
+				return m.arithmetic(operators[op], a, b)
+			}
+			if result := m.sequenceOperation(op, x, y); result != nil {
+				return result
+			}
+			return m.hidden()
+		})
+	})
+}
+
+// operand blurs a choice among arrays, and gives an unknown its role as one.
+func (m *machine) operand(v value) value {
+	switch x := m.resolve(v).(type) {
+	case *unknown:
+		if x.number == nil && x.array != nil && x.array.shape.isUsed() {
+			return x.array
+		}
+		return x
+	case *choice:
+		if _, ok := x.yes.(*array); ok {
+			return m.blur(x)
+		}
+		return x
+	default:
+		return x
+	}
+}
+
+// sequenceOperation applies an operator to what is not a pair of real numbers.
+func (m *machine) sequenceOperation(op pyparse.Operator, x, y value) value {
+	if z, ok := y.(complexNumber); ok {
+		if n, ok := x.(number); ok && (op == pyparse.Add || op == pyparse.Sub) {
+			if c, ok := n.constant(); ok {
+				if op == pyparse.Sub {
+					z = -z
+				}
+				return complexNumber(complex(c.Float(), 0)) + z
+			}
+		}
+		return nil
+	}
+	if _, ok := x.(number); ok && op == pyparse.Mult {
+		x, y = y, x
+	}
+	if s, ok := x.(str); ok {
+		if t, ok := y.(str); ok && op == pyparse.Add && len(s)+len(t) <= maxStringLength {
+			return s + t
+		}
+		return nil
+	}
+
+	items, known := m.items(x)
+	switch more, ok := m.items(y); {
+	case op == pyparse.Add && known && ok && len(items)+len(more) <= maxItems:
+		items = slices.Concat(items, more)
+	case op == pyparse.Mult && known:
+		count, ok := m.constIn(y)
+		if !ok || count*len(items) > maxItems {
+			m.forget(items...)
+			return m.unknownSeries(m.mul(ir.Int(int64(len(items))), m.intIn(y)))
+		}
+		items = slices.Repeat(items, max(count, 0))
+	default:
+		m.forget(slices.Concat(items, more)...)
+		return nil
+	}
+	switch x := x.(type) {
+	case *list:
+		if !x.unordered {
+			return m.newList(items)
+		}
+	case *tuple, *shape:
+		return tupleOf(items...)
+	}
+	return nil
+}

@@ -1,0 +1,294 @@
+package host
+
+import (
+	"slices"
+
+	"kcheck/internal/ir"
+	"kcheck/internal/model"
+)
+
+// A freezer turns the machine's values into those that a kernel sees.
+type freezer struct {
+	*machine
+	// undecided is a condition worth splitting the launch on.
+	undecided ir.Expr
+	shapes    map[*shape]*model.Shape
+	frozen    map[value]*model.Function
+	ties      []ir.Expr // facts that relate the symbols of shapes
+	depth     int
+}
+
+// A frozenFunction is a kernel with the values that it captured.
+type frozenFunction struct {
+	*model.Function
+	digest  uint64
+	symbols []*ir.Symbol
+}
+
+func (m *machine) newFreezer() *freezer {
+	return &freezer{machine: m, shapes: map[*shape]*model.Shape{}, frozen: map[value]*model.Function{}}
+}
+
+func (m *machine) freezeKernel(d *dispatcher) *frozenFunction { return m.newFreezer().kernel(d) }
+
+// kernel freezes a kernel. Equal results are one pointer, to be lowered once.
+func (f *freezer) kernel(d *dispatcher) *frozenFunction {
+	fresh := &frozenFunction{Function: f.function(d.fn, d.signatures)}
+	h := newDigester()
+	h.value(fresh.Function)
+	fresh.digest, fresh.symbols = h.Sum64(), h.symbols
+	for _, known := range f.functions[fresh.digest] {
+		if slices.Equal(known.symbols, fresh.symbols) {
+			return known
+		}
+	}
+	f.functions[fresh.digest] = append(f.functions[fresh.digest], fresh)
+	return fresh
+}
+
+func (f *freezer) function(fn *function, signatures []*signature) *model.Function {
+	if known := f.frozen[fn]; known != nil {
+		return known
+	}
+	frozen := &model.Function{Name: fn.def.name, Def: spanOf(fn.def.node), Captured: map[string]model.Value{}}
+	f.frozen[fn] = frozen
+	for _, r := range fn.def.reads() {
+		v := f.lookup(r.name, fn.closure, fn.module)
+		if v == nil {
+			frozen.Captured[r.name] = model.Unknown{Reason: "`" + r.name + "` is not defined in sight"}
+			continue
+		}
+		frozen.Captured[r.name] = f.value(v, r.attrs)
+	}
+	for _, param := range slices.Concat(fn.def.positional, fn.def.params.Kwonlyargs) {
+		if v := fn.defaults[param.Arg]; v != nil {
+			if frozen.Defaults == nil {
+				frozen.Defaults = map[string]model.Value{}
+			}
+			frozen.Defaults[param.Arg] = f.value(v, nil)
+		}
+	}
+	for _, s := range signatures {
+		if len(s.params) == len(fn.def.positional) {
+			params := make([]model.Value, len(s.params))
+			for i, t := range s.params {
+				params[i] = t.sample(fn.def.positional[i].Arg)
+			}
+			frozen.Signatures, frozen.Results = append(frozen.Signatures, params), append(frozen.Results, s.result)
+		}
+	}
+	return frozen
+}
+
+// sample returns a value of type t about which nothing else is known.
+func (t *numbaArray) sample(name string) model.Value {
+	switch {
+	case t.rank > 0:
+		s := openShape(name, ir.Input)
+		extents := make([]ir.Expr, t.rank)
+		for axis := range extents {
+			extents[axis] = s.axis(axis)
+		}
+		return &model.Array{DType: t.dtype, Shape: &model.Shape{Extents: extents, Source: ir.Input}, Storage: &model.Storage{}, AnyLayout: !t.contiguous}
+	case t.dtype == nil || t.dtype.Fields != nil:
+		return model.Unknown{Reason: "the type of `" + name + "` is not understood"}
+	}
+	scalar := model.Scalar{Expr: &ir.Symbol{Name: name, T: t.dtype.Scalar, Source: ir.Input}, NumPy: true}
+	if t.dtype.Complex {
+		scalar.Imag = &ir.Symbol{Name: name + ".imag", T: t.dtype.Scalar, Source: ir.Input}
+	}
+	return scalar
+}
+
+func (f *freezer) consider(cond ir.Expr) {
+	if f.undecided == nil && !isHidden(cond) {
+		if _, decided := f.decide(cond); !decided {
+			f.undecided = cond
+		}
+	}
+}
+
+func (f *freezer) expr(e ir.Expr) ir.Expr {
+	if e == nil {
+		return nil
+	}
+	e = f.refine(e)
+	ir.WalkExpr(e, func(part ir.Expr) {
+		if s, ok := part.(*ir.Select); ok {
+			f.consider(s.Cond)
+		}
+	})
+	return e
+}
+
+// value freezes v, of which the kernel reads attrs.
+func (f *freezer) value(v value, attrs []*read) model.Value {
+	const maxDepth = 64
+	f.spend(1)
+	if f.depth++; f.depth > maxDepth {
+		v = f.hidden()
+	}
+	defer func() { f.depth-- }()
+	switch v := f.resolve(v).(type) {
+	case number:
+		return f.number(v)
+	case complexNumber:
+		return model.Scalar{Expr: ir.FloatOf(ir.F64, real(v)), Imag: ir.FloatOf(ir.F64, imag(v))}
+	case str:
+		return model.String(v)
+	case none:
+		return model.None{}
+	case external:
+		return model.External(v)
+	case *model.DType:
+		return v
+	case *array:
+		return f.array(v)
+	case *tuple:
+		frozen := model.Tuple{Fields: v.fields}
+		for _, item := range v.items {
+			frozen.Items = append(frozen.Items, f.value(item, nil))
+		}
+		return frozen
+	case *shape:
+		if items, known := f.items(v); known {
+			return f.value(tupleOf(items...), nil)
+		}
+	case *function:
+		f.callees[v.def], f.compiled[v.def] = true, true
+		return f.function(v, nil)
+	case *dispatcher:
+		f.callees[v.fn.def] = true
+		return f.function(v.fn, v.signatures)
+	case *class:
+		if v.kind == tupleClass {
+			return model.Tuple{Fields: v.fields}
+		}
+		return f.namespace(v.name, v, attrs)
+	case *module:
+		return f.namespace(v.source.Name, v, attrs)
+	case *object:
+		if len(attrs) > 0 {
+			return f.namespace(v.class.name, v, attrs)
+		}
+	case *choice:
+		f.consider(v.cond)
+		if isCode(v.yes) && (v.no == none{}) {
+			return f.value(v.yes, attrs)
+		}
+		return f.value(f.cover(v), attrs)
+	case *unknown:
+		return model.Unknown{Reason: "`" + v.name + "` is not fixed by the source", Number: v.asNumber(), Array: f.array(f.arrayIn(v))}
+	}
+	return f.value(&unknown{name: "..."}, nil)
+}
+
+// cover blurs a choice without any effect on the state.
+func (f *freezer) cover(c *choice) value {
+	before := f.open()
+	defer f.rewind(before)
+	return f.blur(c)
+}
+
+func (f *freezer) namespace(name string, owner value, attrs []*read) model.Value {
+	frozen := &model.Namespace{Name: name, Attrs: map[string]model.Value{}}
+	for _, attr := range attrs {
+		frozen.Attrs[attr.name] = f.value(f.attribute(owner, attr.name), attr.attrs)
+	}
+	return frozen
+}
+
+func (f *freezer) number(n number) model.Value {
+	e := f.expr(n.e)
+	if !n.vague || n.numpy != 0 {
+		return model.Scalar{Expr: ir.NewConvert(n.machineType(), e), NumPy: n.numpy != 0}
+	}
+	frozen := f.value(&unknown{name: "..."}, nil).(model.Unknown)
+	frozen.Number = e
+	return frozen
+}
+
+func (f *freezer) array(a *array) *model.Array {
+	frozen := &model.Array{DType: a.dtype, Shape: f.shape(a.shape), Storage: &a.memory.Storage, AnyLayout: a.anyLayout, OnDevice: a.place == onDevice}
+	if a.view != nil && a.dtype != nil {
+		size := ir.Int(a.dtype.Size)
+		frozen.Offset = f.expr(f.mul(a.view.offset, size))
+		if !f.isCOrder(a) {
+			for _, stride := range a.view.strides {
+				frozen.Strides = append(frozen.Strides, f.expr(f.mul(stride, size)))
+			}
+			frozen.AnyLayout = true
+		}
+	} else if a.view != nil {
+		frozen.Storage, frozen.AnyLayout = &model.Storage{Span: a.memory.Span}, !f.isCOrder(a)
+	}
+	if c := f.contentsOf(a); c != nil {
+		frozen.Contents = c.frozen(a.dtype)
+	}
+	return frozen
+}
+
+func (f *freezer) shape(s *shape) *model.Shape {
+	if known := f.shapes[s]; known != nil {
+		return known
+	}
+	frozen := &model.Shape{Source: s.source}
+	f.shapes[s] = frozen
+	for _, equality := range f.equalShapes {
+		other := equality.other(s)
+		if other == nil || f.shapes[other] == nil || !f.isCertain(equality.cond) {
+			continue
+		}
+		// One shape stands for both, so it needs every axis that either has.
+		for axis, extent := range s.dims {
+			if extent != nil {
+				f.ties = append(f.ties, f.binary(ir.Eq, extent, other.axis(axis)))
+			}
+		}
+		if s.size != nil {
+			f.ties = append(f.ties, f.binary(ir.Eq, s.size, f.size(other)))
+		}
+		f.shapes[s] = f.shapes[other]
+		f.fill(f.shapes[s], other)
+		return f.shapes[s]
+	}
+	f.fill(frozen, s)
+	return frozen
+}
+
+func (f *freezer) fill(frozen *model.Shape, s *shape) {
+	dims, known := f.dims(s)
+	if frozen.Open, frozen.Extents = !known, nil; !known {
+		dims, frozen.Size = s.dims, s.size
+	} else if s.size != nil {
+		f.ties = append(f.ties, f.binary(ir.Eq, s.size, f.product(dims)))
+	}
+	for _, extent := range dims {
+		frozen.Extents = append(frozen.Extents, f.expr(extent))
+	}
+}
+
+// facts returns what is known of a launch's symbols, directly or by way of others.
+func (f *freezer) facts(l *model.Launch, function *frozenFunction) []ir.Expr {
+	pending := f.ties
+	f.eachFact(func(cond ir.Expr) { pending = append(pending, cond) })
+	if len(pending) == 0 {
+		return nil
+	}
+	h := newDigester()
+	h.launch(l, function)
+	var kept []ir.Expr
+	for before := -1; before < len(kept); {
+		before = len(kept)
+		pending = slices.DeleteFunc(pending, func(cond ir.Expr) bool {
+			related := false
+			eachSymbol(cond, func(s *ir.Symbol) { related = related || slices.Contains(h.symbols, s) })
+			if related && !slices.Contains(kept, cond) {
+				kept = append(kept, cond)
+				h.expr(cond)
+			}
+			return related
+		})
+	}
+	return kept
+}

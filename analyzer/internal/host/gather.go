@@ -1,0 +1,184 @@
+package host
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"kcheck/internal/ir"
+	"kcheck/internal/model"
+	"kcheck/pyparse"
+)
+
+// maxLaunches bounds the launches kept for one launch expression.
+const maxLaunches = 64
+
+// A siteState is what is known of a call that may be a launch. More is greater.
+type siteState uint8
+
+const (
+	unreached siteState = iota
+	unresolved
+	notOurs
+	resolved
+)
+
+// progress is what machines have seen. They share it between rounds.
+type progress struct {
+	sites    map[*pyparse.Call]siteState
+	defined  map[*definition]*function
+	entered  map[*definition]bool
+	compiled map[*definition]bool // for the device
+	callees  map[*definition]bool // called by device code
+	launched map[*definition]bool
+	escaped  map[*definition]bool
+}
+
+func newProgress() progress {
+	type set = map[*definition]bool
+	return progress{map[*pyparse.Call]siteState{}, map[*definition]*function{}, set{}, set{}, set{}, set{}, set{}}
+}
+
+func (p *progress) add(other *progress) {
+	for site, state := range other.sites {
+		p.sites[site] = max(p.sites[site], state)
+	}
+	maps.Copy(p.defined, other.defined)
+	maps.Copy(p.entered, other.entered)
+	maps.Copy(p.compiled, other.compiled)
+	maps.Copy(p.callees, other.callees)
+	maps.Copy(p.launched, other.launched)
+	maps.Copy(p.escaped, other.escaped)
+}
+
+// output is what one machine has found.
+type output struct {
+	progress
+	kernels  map[*definition]*model.Kernel
+	launches []launchRecord
+	faults   []faultRecord
+	errors   []model.FileError
+
+	digests   map[uint64]bool
+	perSite   map[ir.Span]int
+	functions map[uint64][]*frozenFunction
+	events    int           // launches and faults met, recorded or not
+	met       []*definition // the kernel of each launch met
+	closures  []*function
+	unfrozen  []*dispatcher
+}
+
+type launchRecord struct {
+	*model.Launch
+	def      *definition
+	function *frozenFunction
+	digest   uint64
+}
+
+func newOutput() output {
+	return output{
+		progress: newProgress(), kernels: map[*definition]*model.Kernel{},
+		digests: map[uint64]bool{}, perSite: map[ir.Span]int{}, functions: map[uint64][]*frozenFunction{},
+	}
+}
+
+func (m *machine) noteSite(site *pyparse.Call, callee value, launched bool) {
+	state := notOurs
+	switch callee := callee.(type) {
+	case *unknown:
+		if !callee.foreign {
+			state = unresolved
+		}
+	case *choice:
+		state = unresolved
+	}
+	if launched {
+		state = resolved
+	}
+	m.sites[site] = max(m.sites[site], state)
+}
+
+// gather merges the machines' findings, in an order that timing cannot change.
+func (p *program) gather(machines []*machine, seen *progress) *Result {
+	result := &Result{}
+	kernels := map[*definition]*model.Kernel{}
+	for _, m := range machines {
+		result.Errors = append(result.Errors, m.errors...)
+		for d, kernel := range m.kernels {
+			if kernels[d] == nil || d.module == m.unit.source {
+				kernels[d] = kernel
+			}
+		}
+	}
+
+	digests, perSite, shared := map[uint64]bool{}, map[ir.Span]int{}, map[uint64]*model.Function{}
+	for _, m := range machines {
+		for _, l := range m.launches {
+			if digests[l.digest] {
+				continue
+			}
+			if perSite[l.Span]++; perSite[l.Span] > maxLaunches {
+				seen.escaped[l.def] = true
+				continue
+			}
+			digests[l.digest], l.Kernel = true, kernels[l.def]
+			if len(l.function.symbols) == 0 {
+				shared[l.function.digest] = cmp.Or(shared[l.function.digest], l.Func)
+				l.Func = shared[l.function.digest]
+			}
+			result.Launches = append(result.Launches, l.Launch)
+		}
+	}
+	for d, kernel := range kernels {
+		// Numba lets a kernel be called as a device function, and some only are.
+		if seen.launched[d] || !seen.callees[d] {
+			kernel.Escapes = seen.escaped[d]
+			result.Kernels = append(result.Kernels, kernel)
+		}
+	}
+	result.Faults = gatherFaults(machines, seen, kernels)
+	result.Sites = p.gatherSites(seen)
+
+	order := func(a, b ir.Span) int { return cmp.Or(p.project.Compare(a.Pos, b.Pos), cmp.Compare(a.End, b.End)) }
+	slices.SortFunc(result.Kernels, func(a, b *model.Kernel) int { return order(a.Span, b.Span) })
+	slices.SortFunc(result.Sites, func(a, b Site) int { return order(a.Span, b.Span) })
+	slices.SortStableFunc(result.Launches, func(a, b *model.Launch) int { return order(a.Span, b.Span) })
+	slices.SortStableFunc(result.Faults, func(a, b model.HostFault) int { return order(a.Span, b.Span) })
+	return result
+}
+
+func (p *program) gatherSites(seen *progress) []Site {
+	var sites []Site
+	for site, state := range seen.sites {
+		if state == resolved {
+			sites = append(sites, Site{spanOf(site), true})
+		}
+	}
+	for _, u := range p.units {
+		if text := u.source.File.Source; !u.isCUDA || !strings.Contains(text, "numba") && !u.imported["cuda"] {
+			continue
+		}
+		for _, d := range append(slices.Clip(u.definitions), u.top) {
+			for _, site := range d.sites {
+				if seen.sites[site] <= unresolved && hasConfiguration(site) {
+					sites = append(sites, Site{spanOf(site), false})
+				}
+			}
+		}
+	}
+	return sites
+}
+
+// hasConfiguration tells a launch from a call through a table of functions.
+func hasConfiguration(site *pyparse.Call) bool {
+	subscript, ok := site.Func.(*pyparse.Subscript)
+	if !ok {
+		return true
+	}
+	parts, ok := subscript.Slice.(*pyparse.Tuple)
+	return ok && 2 <= len(parts.Elts) && len(parts.Elts) <= 4 && !slices.ContainsFunc(parts.Elts, func(e pyparse.Expr) bool {
+		_, isSlice := e.(*pyparse.Slice)
+		return isSlice
+	})
+}

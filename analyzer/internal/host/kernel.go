@@ -1,0 +1,266 @@
+package host
+
+import (
+	"go/token"
+	"slices"
+	"strings"
+
+	"kcheck/internal/ir"
+	"kcheck/internal/model"
+	"kcheck/pyparse"
+)
+
+// A compiler is a Numba decorator with its options settled.
+type compiler struct {
+	cpu         bool
+	device      bool // it makes a device function, or may
+	signatures  []*signature
+	layout      string
+	elementwise bool
+	// opaque means that code that was not read stands between launch and kernel.
+	opaque bool
+}
+
+// A dispatcher is a function that Numba compiles.
+type dispatcher struct {
+	compiler
+	fn *function
+	// frozen holds, by argument types, the function as it was first compiled.
+	frozen scope
+	// accepted lists the configurations that Numba has memoised.
+	accepted [][2][3]ir.Expr
+}
+
+// A configured kernel is waiting for its arguments.
+type configured struct {
+	kernel        *dispatcher
+	configuration value
+	at            pyparse.Expr
+	forAll        *call // set instead, for forall
+}
+
+type signature struct {
+	result *model.DType
+	params []*numbaArray
+}
+
+// A numbaArray is a Numba type. It is a scalar's if it has no axes.
+type numbaArray struct {
+	dtype      *model.DType // nil if not understood
+	rank       int
+	contiguous bool
+}
+
+func (d *dispatcher) isUfunc() bool { return d.layout != "" || d.elementwise }
+
+func cudaJit(m *machine, c *call) value {
+	settings := &compiler{device: c.moreKeywords}
+	if device := c.arg(1, "device"); device != nil {
+		settings.device = !m.isCertain(m.not(m.truth(device)))
+	}
+	first := c.arg(0, "func_or_sig")
+	switch first.(type) {
+	case *function, *dispatcher:
+		return m.compile(settings, first)
+	case *unknown:
+		if name := strings.ToLower(first.(*unknown).name); !strings.Contains(name, "sig") && !m.isDecorator(c) {
+			return first
+		}
+	}
+	settings.signatures = m.signaturesIn(first)
+	settings.opaque = first != nil && settings.signatures == nil
+	return settings
+}
+
+// isDecorator reports whether a call is written after an @, or called at once.
+func (m *machine) isDecorator(c *call) bool {
+	file := m.frame.module.source.File
+	return c.node != nil && (file.Text(c.node.Pos()-1, c.node.Pos()) == "@" || file.Text(c.node.End(), c.node.End()+1) == "(")
+}
+
+func cpuJit(m *machine, c *call) value {
+	if c.keyword("target") == str("cuda") {
+		return cudaJit(m, c)
+	}
+	if fn, ok := c.arg(0, "").(*function); ok {
+		return fn
+	}
+	return &compiler{cpu: true}
+}
+
+func vectorize(m *machine, c *call) value {
+	onGPU := strings.HasPrefix(c.name, "numba.cuda") || m.mayBe(c.keyword("target"), str("cuda"))
+	settings := &compiler{signatures: m.signaturesIn(c.arg(0, "ftylist")), elementwise: !strings.HasSuffix(c.name, "guvectorize")}
+	layout, _ := c.arg(1, "signature").(str)
+	if settings.layout = strings.Join(strings.Fields(string(layout)), ""); !onGPU || !settings.isUfuncSettled() {
+		return nil
+	}
+	return settings
+}
+
+func (c *compiler) isUfuncSettled() bool { return c.elementwise || strings.Contains(c.layout, "->") }
+
+func (m *machine) mayBe(v, candidate value) bool {
+	if c, ok := v.(*choice); ok {
+		return m.mayBe(c.yes, candidate) || m.mayBe(c.no, candidate)
+	}
+	return v == candidate
+}
+
+func (m *machine) compile(settings *compiler, subject value) value {
+	return m.cases(subject, func(subject value) value {
+		if d, ok := subject.(*dispatcher); ok {
+			subject = d.fn
+		}
+		fn, ok := subject.(*function)
+		if !ok || settings.cpu {
+			return subject
+		}
+		d := &dispatcher{compiler: *settings, fn: fn}
+		m.compiled[fn.def] = true
+		if !d.device && (d.elementwise || !fn.def.returnsValue) && m.kernels[fn.def] == nil {
+			m.unfrozen = append(m.unfrozen, d)
+		}
+		if len(d.signatures) > 0 && !d.device && m.importing == 0 {
+			m.compiledFunction(d, "") // Numba compiles it here and now
+		}
+		return d
+	})
+}
+
+// kernelIn returns v as a kernel that is being configured, or nil.
+func (m *machine) kernelIn(v value) *dispatcher {
+	switch v := v.(type) {
+	case *dispatcher:
+		return v
+	case *function:
+		if v.wrapped && v.def.readsThread {
+			return m.compile(&compiler{opaque: true}, v).(*dispatcher)
+		}
+	}
+	return nil
+}
+
+// kernelWrapper recognises a class that compiles a function with cuda.jit and
+// launches it by other means, and returns the kernel that an instance stands for.
+func (m *machine) kernelWrapper(c *class, args *call) value {
+	fn, isFunction := args.arg(0, "").(*function)
+	subscript, ok := c.find(m, "__getitem__").(*function)
+	if !isFunction || !ok || c.node == nil || !strings.Contains(c.home.source.File.Text(c.node.Pos(), c.node.End()), "cuda.jit") {
+		return nil
+	}
+	launches := false
+	pyparse.Inspect(subscript.def.node, func(node pyparse.Node) bool {
+		if s, ok := node.(*pyparse.Subscript); ok && s.Ctx == pyparse.Load {
+			_, isPair := s.Slice.(*pyparse.Tuple)
+			launches = launches || isPair
+		}
+		return !launches
+	})
+	if launches {
+		return nil
+	}
+	return m.compile(&compiler{opaque: true}, fn)
+}
+
+// register notes a kernel's definition.
+func (m *machine) register(d *dispatcher, function *frozenFunction) {
+	def := d.fn.def
+	if m.kernels[def] != nil {
+		return
+	}
+	if function == nil {
+		function = m.freezeKernel(d)
+	}
+	kernel := &model.Kernel{Name: def.name, NameSpan: spanOf(def.node), Span: spanOf(def.node), Func: function.Function, Layout: d.layout, Elementwise: d.elementwise}
+	if node, ok := def.node.(*pyparse.FunctionDef); ok {
+		kernel.NameSpan = ir.Span{Pos: node.NamePos, End: node.NamePos + token.Pos(len(node.Name))}
+		if len(node.DecoratorList) > 0 {
+			kernel.Span.Pos = node.DecoratorList[0].Pos() - 1
+		}
+	}
+	m.kernels[def] = kernel
+}
+
+func (m *machine) signaturesIn(v value) []*signature {
+	items, isMany := m.items(v)
+	if _, isList := v.(*list); !isList || !isMany {
+		items = []value{v}
+	}
+	var signatures []*signature
+	for _, item := range items {
+		if text, ok := item.(str); ok {
+			item = m.parseType(string(text))
+		}
+		switch item := item.(type) {
+		case *signature:
+			signatures = append(signatures, item)
+		case *tuple:
+			signatures = append(signatures, m.signatureOf(&numbaArray{}, &call{args: item.items}))
+		case *numbaArray:
+			signatures = append(signatures, &signature{params: []*numbaArray{item}})
+		default:
+			return nil
+		}
+	}
+	return signatures
+}
+
+func (m *machine) signatureOf(result *numbaArray, c *call) *signature {
+	s := &signature{result: result.dtype}
+	for _, arg := range c.args {
+		t, ok := arg.(*numbaArray)
+		if !ok {
+			t = &numbaArray{dtype: m.dtypeIn(arg)}
+		}
+		s.params = append(s.params, t)
+	}
+	return s
+}
+
+// arrayType returns the type that float32[:, ::1] and its like spell, or nil.
+func (m *machine) arrayType(element, index value) value {
+	axes := []value{index}
+	if t, ok := index.(*tuple); ok {
+		axes = t.items
+	}
+	if len(axes) == 0 || slices.ContainsFunc(axes, func(v value) bool { _, ok := v.(*sliceValue); return !ok }) {
+		return nil
+	}
+	return &numbaArray{m.dtypeIn(element), len(axes), !isNone(axes[len(axes)-1].(*sliceValue).step)}
+}
+
+// parseType reads a signature that is written as a string.
+func (m *machine) parseType(text string) value {
+	file, err := pyparse.Parse(token.NewFileSet(), "signature.py", []byte("("+text+")"))
+	if err != nil || len(file.Body) != 1 {
+		return nil
+	}
+	var read func(e pyparse.Expr) value
+	readAll := func(exprs []pyparse.Expr) (values []value) {
+		for _, e := range exprs {
+			values = append(values, read(e))
+		}
+		return values
+	}
+	read = func(e pyparse.Expr) value {
+		switch e := e.(type) {
+		case *pyparse.Tuple:
+			return tupleOf(readAll(e.Elts)...)
+		case *pyparse.Call:
+			return m.signatureOf(&numbaArray{dtype: m.dtypeIn(read(e.Func))}, &call{args: readAll(e.Args)})
+		case *pyparse.Subscript:
+			return m.arrayType(read(e.Value), read(e.Slice))
+		case *pyparse.Slice:
+			if e.Step != nil {
+				return &sliceValue{step: intValue(1)}
+			}
+			return &sliceValue{}
+		}
+		return external("numba." + lastName(e))
+	}
+	if s, ok := file.Body[0].(*pyparse.ExprStmt); ok {
+		return read(s.Value)
+	}
+	return nil
+}

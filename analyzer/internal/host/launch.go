@@ -1,0 +1,317 @@
+package host
+
+import (
+	"slices"
+	"strings"
+
+	"kcheck/internal/ir"
+	"kcheck/internal/model"
+)
+
+// maxSplits bounds how many undecided conditions one launch is split on.
+const maxSplits = 3
+
+// geometry is a launch's configuration.
+type geometry struct {
+	grid, block [3]ir.Expr
+	shared      ir.Expr
+	forAll      ir.Expr
+	gridSpans   [3]ir.Span
+	invalid     bool
+}
+
+func (m *machine) callDispatcher(d *dispatcher, c *call) value {
+	switch {
+	case d.isUfunc():
+		return m.launchUfunc(d, c)
+	case !d.device && !d.opaque && !d.fn.def.returnsValue:
+		m.events++
+		m.missingConfiguration(d, c)
+	}
+	m.forget(c.values()...)
+	return nil
+}
+
+func (m *machine) launch(k *configured, c *call) {
+	m.meet(k.kernel, c)
+	if m.muted == 0 {
+		m.split(0, func(f *freezer) func() { return m.prepare(f, k.kernel, c, m.geometryOf(k, c), c.args) })
+	}
+	m.forgetLaunched(c.args)
+}
+
+// meet notes that a call launches a kernel, even if no details are recorded.
+func (m *machine) meet(d *dispatcher, c *call) {
+	m.events++
+	m.met, m.launched[d.fn.def] = append(m.met, d.fn.def), true
+	if c.node != nil {
+		m.sites[c.node] = resolved
+	}
+	if m.kernels[d.fn.def] == nil {
+		m.unfrozen = append(m.unfrozen, d)
+	}
+	for f := m.frame; f != nil; f = f.caller {
+		if f.survey {
+			m.escaped[d.fn.def] = true
+		}
+	}
+	for i, arg := range c.args {
+		m.checkUse(arg, c, c.argSpan(i), d)
+	}
+}
+
+func (m *machine) forgetLaunched(args []value) {
+	for _, arg := range args {
+		switch arg.(type) {
+		case *array, *tuple, *choice:
+			m.forget(arg)
+		}
+	}
+}
+
+// split freezes a launch, once for each side of any condition that leaves its
+// values undecided and that the program's user is free to settle.
+func (m *machine) split(depth int, freeze func(*freezer) (record func())) value {
+	f := m.newFreezer()
+	record := freeze(f)
+	if f.undecided == nil || depth == maxSplits {
+		record()
+		return nil
+	}
+	again := func() value { return m.split(depth+1, freeze) }
+	return m.branch(f.undecided, again, again)
+}
+
+func (m *machine) geometryOf(k *configured, c *call) geometry {
+	g := geometry{shared: zero}
+	var shared value
+	if k.forAll != nil {
+		g = m.forAllGeometry(m.intIn(k.forAll.arg(0, "ntasks")), k.forAll.arg(1, "tpb"))
+		g.gridSpans[0], shared = k.forAll.argSpan(0), k.forAll.arg(3, "sharedmem")
+	} else {
+		configuration := m.single(k.configuration)
+		parts, known := m.items(configuration)
+		if !known || len(parts) < 2 || len(parts) > 4 {
+			parts = m.exactly(m.hidden(), 2)
+			if _, ok := configuration.(*unknown); ok {
+				parts = m.exactly(configuration, 2)
+			}
+		}
+		g.grid, g.gridSpans = m.dimensions(parts[0], spanOf(k.at))
+		g.block, _ = m.dimensions(parts[1], ir.Span{})
+		if len(parts) == 4 {
+			shared = parts[3]
+		}
+	}
+	if shared != nil {
+		g.shared = m.refine(m.intIn(shared))
+	}
+	g.invalid = m.checkLaunch(k, c, &g)
+	return g
+}
+
+func (m *machine) forAllGeometry(count ir.Expr, threads value) geometry {
+	var block ir.Expr = &ir.Symbol{Name: "the block size", T: ir.I64, Source: ir.Occupancy, IsSize: true}
+	if threads != nil && m.intIn(threads) != zero {
+		block = m.intIn(threads)
+	}
+	count = m.refine(count)
+	return geometry{grid: [3]ir.Expr{m.ceilDiv(count, block), one, one}, block: [3]ir.Expr{block, one, one}, shared: zero, forAll: count}
+}
+
+// dimensions reads a grid or a block size.
+func (m *machine) dimensions(v value, at ir.Span) (dims [3]ir.Expr, spans [3]ir.Span) {
+	dims = [3]ir.Expr{one, one, one}
+	v = m.resolve(v)
+	items, known := m.items(v)
+	if n, ok := v.(number); ok {
+		items, known = []value{n}, true
+	}
+	if c, ok := v.(*choice); ok {
+		yes, spans := m.dimensions(c.yes, at)
+		no, _ := m.dimensions(c.no, at)
+		for axis := range dims {
+			dims[axis] = m.choose(c.cond, yes[axis], no[axis])
+		}
+		return dims, spans
+	}
+	if u, ok := v.(*unknown); ok && u.number != nil {
+		items, known = []value{u}, true
+	}
+	if !known || len(items) > len(dims) {
+		// It may be an int or a tuple, so nothing can rest on any axis.
+		items = []value{m.hidden(), m.hidden(), m.hidden()}
+	}
+	for axis, item := range items {
+		dims[axis], spans[axis] = m.hiddenSymbol(ir.I64), at
+		if n, ok := m.numberIn(item); ok {
+			dims[axis] = m.refine(m.round(n, down))
+			if n.at.IsValid() {
+				spans[axis] = n.at
+			}
+		}
+	}
+	return dims, spans
+}
+
+// prepare freezes a launch, and returns the function that records it.
+func (m *machine) prepare(f *freezer, d *dispatcher, c *call, g geometry, args []value) func() {
+	def := d.fn.def
+	l := &model.Launch{Span: c.span(), GridSpans: g.gridSpans, SharedBytes: f.expr(g.shared), ForAll: f.expr(g.forAll), Invalid: g.invalid}
+	for axis := range 3 {
+		l.Grid[axis], l.Block[axis] = f.expr(g.grid[axis]), f.expr(g.block[axis])
+	}
+	for fr := m.frame; fr != nil; fr = fr.caller {
+		if fr.call.IsValid() {
+			l.Callers = slices.Insert(l.Callers, 0, fr.call)
+		}
+	}
+	if l.Span == (ir.Span{}) && len(l.Callers) > 0 {
+		l.Span = l.Callers[len(l.Callers)-1]
+	}
+
+	count := len(def.positional)
+	if def.params.Vararg != nil {
+		count = max(count, len(args))
+	}
+	var types strings.Builder
+	for i := range count {
+		var arg value
+		if i < len(args) {
+			arg = args[i]
+		} else if name := def.positional[i].Arg; c.moreArgs || d.fn.defaults[name] == nil {
+			arg = &unknown{name: name}
+		} else {
+			arg = d.fn.defaults[name]
+		}
+		if d.opaque && len(args) != count && len(d.signatures) == 0 {
+			arg = m.hidden() // the wrapper adds or drops some
+		}
+		l.Args, l.ArgSpans = append(l.Args, f.value(arg, nil)), append(l.ArgSpans, c.argSpan(i))
+		if len(d.signatures) == 0 {
+			writeType(&types, l.Args[i])
+		}
+	}
+
+	function := m.compiledBefore(d, types.String())
+	if function == nil {
+		function = f.kernel(d)
+	}
+	return func() {
+		m.set(d.frozen.cell(types.String()), function)
+		m.register(d, function)
+		if g.forAll == zero || !l.Span.IsValid() {
+			return
+		}
+		l.Func = function.Function
+		l.Facts = f.facts(l, function)
+		digest := digestLaunch(l, function)
+		if m.digests[digest] {
+			return
+		}
+		if m.perSite[l.Span]++; m.perSite[l.Span] > maxLaunches {
+			m.escaped[def] = true
+			return
+		}
+		m.digests[digest] = true
+		m.launches = append(m.launches, launchRecord{l, def, function, digest})
+	}
+}
+
+// compiledBefore returns the kernel as Numba compiled it for these argument
+// types, with the values that its globals had then.
+func (m *machine) compiledBefore(d *dispatcher, types string) *frozenFunction {
+	function, _ := m.get(d.frozen.cells[types]).(*frozenFunction)
+	return function
+}
+
+func (m *machine) compiledFunction(d *dispatcher, types string) {
+	f := m.newFreezer()
+	if function := f.kernel(d); f.undecided == nil {
+		d.frozen.cell(types).v = function
+	}
+}
+
+// launchUfunc runs a vectorize or guvectorize function, and returns its result.
+func (m *machine) launchUfunc(d *dispatcher, c *call) value {
+	m.meet(d, c)
+	args := slices.Clone(c.args)
+	var result value
+	var count ir.Expr
+	if d.elementwise {
+		whole := m.broadcast(args...)
+		count, result = m.size(whole), m.newArray(whole, nil)
+		result.(*array).place = anywhere
+		if len(d.signatures) == 1 {
+			result.(*array).dtype = d.signatures[0].result
+		}
+		if out := c.keyword("out"); out != nil {
+			m.forget(out)
+			result = out
+		}
+	} else {
+		if out := c.keyword("out"); out != nil {
+			args = append(args, out)
+		}
+		args, count, result = m.bindLayout(d, args)
+	}
+	if m.muted == 0 && count != nil && !c.moreArgs {
+		m.split(0, func(f *freezer) func() { return m.prepare(f, d, c, m.forAllGeometry(count, nil), args) })
+	} else if m.muted == 0 {
+		m.escaped[d.fn.def] = true
+	}
+	m.forgetLaunched(args)
+	return result
+}
+
+// bindLayout works out a gufunc's loop count, and adds the outputs left out.
+// The count is nil if the ranks are unknown.
+func (m *machine) bindLayout(d *dispatcher, args []value) (all []value, count ir.Expr, result value) {
+	inputText, outputText, _ := strings.Cut(d.layout, "->")
+	inputs, outputs := coreDimensions(inputText), coreDimensions(outputText)
+	if len(args) < len(inputs) {
+		return args, nil, nil
+	}
+	sizes := map[string]ir.Expr{}
+	var loop []ir.Expr
+	for i, core := range inputs {
+		dims, known := m.dims(m.broadcast(args[i]))
+		if !known || len(dims) < len(core) {
+			return args, nil, nil
+		}
+		outer := len(dims) - len(core)
+		for axis, name := range core {
+			sizes[name] = dims[outer+axis]
+		}
+		if outer > len(loop) || outer == len(loop) && m.product(loop) == one {
+			loop = dims[:outer]
+		}
+	}
+	for i := len(args); i < len(inputs)+len(outputs); i++ {
+		dims := slices.Clone(loop)
+		for _, name := range outputs[i-len(inputs)] {
+			if sizes[name] == nil {
+				return args, nil, nil
+			}
+			dims = append(dims, sizes[name])
+		}
+		out := m.newArray(&shape{dims: dims}, nil)
+		if out.place = anywhere; len(d.signatures) == 1 && i < len(d.signatures[0].params) {
+			out.dtype = d.signatures[0].params[i].dtype
+		}
+		args = append(args, out)
+	}
+	if len(outputs) == 1 {
+		result = args[len(inputs)]
+	}
+	return args, m.product(loop), result
+}
+
+// coreDimensions splits one side of a layout, such as "(m,n),()".
+func coreDimensions(side string) [][]string {
+	var operands [][]string
+	for _, part := range strings.Split(side, "(")[1:] {
+		operands = append(operands, strings.FieldsFunc(part, func(r rune) bool { return r == ',' || r == ')' }))
+	}
+	return operands
+}

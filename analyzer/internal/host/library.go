@@ -1,0 +1,211 @@
+package host
+
+import (
+	"math"
+	"strings"
+
+	"kcheck/internal/ir"
+)
+
+// A native models a library function. It returns nil for an unknown result.
+// A method's receiver is its first argument.
+type native func(m *machine, c *call) value
+
+// A table maps canonical names to their models.
+type table map[string]native
+
+// add gives one model to each of some names that share a prefix.
+func (t table) add(prefix, names string, model native) {
+	for name := range strings.FieldsSeq(names) {
+		t[prefix+name] = model
+	}
+}
+
+func newNatives() table {
+	t := make(table, 1024)
+	t.addBuiltins()
+	t.addMethods()
+	t.addStandardLibrary()
+	t.addConstructors()
+	t.addTransforms()
+	t.addCUDA()
+	return t
+}
+
+func hasWord(list, word string) bool {
+	for candidate := range strings.FieldsSeq(list) {
+		if candidate == word {
+			return true
+		}
+	}
+	return false
+}
+
+// isLibrary reports whether a top-level module is never the project's own.
+func isLibrary(name string) bool {
+	return hasWord("numba numba_cuda_mlir numpy cupy cupyx torch scipy triton math cmath os sys time argparse functools "+
+		"itertools collections dataclasses enum typing operator pytest unittest contextlib copy", name)
+}
+
+func rootOf(name external) string {
+	root, _, _ := strings.Cut(string(name), ".")
+	return root
+}
+
+// isForeign reports whether name belongs to a library with kernels of its own.
+func isForeign(name external) bool {
+	return hasWord("triton cupy cupyx pycuda warp taichi pyopencl", rootOf(name))
+}
+
+func isBuiltin(name string) bool {
+	return hasWord("len range int float min max abs print tuple list zip enumerate round bool str sum isinstance divmod pow complex "+
+		"dict set frozenset reversed sorted map filter any all getattr setattr hasattr super staticmethod classmethod property type "+
+		"slice iter next open input repr format id hash callable object exit quit exec eval globals vars locals "+
+		"Exception ValueError TypeError RuntimeError AssertionError IndexError NotImplementedError", name)
+}
+
+// canonical gives a library object the one name that the tables use.
+func canonical(name string) external {
+	for _, alias := range [...][2]string{
+		{"numba_cuda_mlir", "numba"}, {"numba.cuda.types", "numba.types"}, {"numba.core.types", "numba.types"},
+		{"numba.cuda.core.config", "numba.config"}, {"numba.cuda.config", "numba.config"}, {"numba.core.config", "numba.config"},
+		{"numba.cuda.testing.unittest", "unittest"}, {"numba.cuda.api", "numba.cuda"},
+	} {
+		if rest, ok := strings.CutPrefix(name, alias[0]); ok && (rest == "" || rest[0] == '.') {
+			name = alias[1] + rest
+		}
+	}
+	for _, prefix := range [...]string{"numba.types.", "numba.cuda."} {
+		if rest, ok := strings.CutPrefix(name, prefix); ok && (rest == "void" || namedDType(rest, true) != nil) {
+			return external("numba." + rest)
+		}
+	}
+	return external(name)
+}
+
+// exports reports whether `from module import *` binds name.
+func (m *machine) exports(module external, name string) bool {
+	switch module {
+	case "math":
+		return ir.MathArity[name] > 0 || hasWord("pi e inf nan tau fabs prod", name)
+	case "numba":
+		return hasWord("cuda jit njit vectorize guvectorize types void prange", name) || namedDType(name, true) != nil
+	case "numba.cuda":
+		if hasWord("grid gridsize threadIdx blockIdx blockDim gridDim syncthreads shared local const atomic", name) {
+			return true
+		}
+	}
+	return m.natives[string(module)+"."+name] != nil || module == "numpy" && (name == "pi" || name == "random" || namedDType(name, false) != nil)
+}
+
+func (m *machine) externalAttribute(owner external, name string) value {
+	full := canonical(string(owner) + "." + name)
+	switch full {
+	case "math.pi", "numpy.pi", "cupy.pi":
+		return float(math.Pi)
+	case "math.e", "numpy.e":
+		return float(math.E)
+	case "math.inf", "numpy.inf", "cupy.inf":
+		return float(math.Inf(1))
+	case "math.nan", "numpy.nan", "cupy.nan":
+		return float(math.NaN())
+	case "numpy.newaxis", "cupy.newaxis":
+		return none{}
+	case "numba.config.ENABLE_CUDASIM", "typing.TYPE_CHECKING":
+		return boolean(false)
+	case "numba.cuda.gpus.current":
+		return m.get(m.device)
+	}
+	const longestName = 200
+	if len(full) > longestName {
+		return nil
+	}
+	return full
+}
+
+func (m *machine) externalItem(owner external, index value) value {
+	switch {
+	case owner == "sys.argv" || owner == "os.environ":
+		return m.input()
+	case rootOf(owner) == "numba":
+		return m.arrayType(owner, index)
+	}
+	return &unknown{name: m.here(), foreign: isForeign(owner)}
+}
+
+func (m *machine) callExternal(name external, c *call) value {
+	c.name = string(name)
+	model := m.natives[c.name]
+	if rest, ok := strings.CutPrefix(c.name, "cupy."); ok && model == nil {
+		model = m.natives["numpy."+rest]
+	}
+	if out := c.keyword("out"); out != nil {
+		m.forget(out)
+		return out
+	}
+	if model != nil && !c.moreArgs && (!c.moreKeywords || strings.Contains(c.name, "jit")) {
+		return m.callNative(model, c, 0)
+	}
+	if result := m.callType(name, c); result != nil {
+		return result
+	}
+	if !isHarmless(name) {
+		m.forget(c.values()...)
+	}
+	return &unknown{name: m.here(), foreign: isForeign(name)}
+}
+
+// callNative applies a model to each value that the first arguments may be.
+func (m *machine) callNative(model native, c *call, from int) value {
+	for i := from; i < min(len(c.args), 2); i++ {
+		if _, ok := m.resolve(c.args[i]).(*choice); ok {
+			at := m.at
+			return m.cases(c.args[i], func(v value) value {
+				settled := c.after(nil, nil)
+				settled.args[i], m.at = v, at
+				return m.callNative(model, settled, i+1)
+			})
+		}
+		c.args[i] = m.resolve(c.args[i])
+	}
+	result := model(m, c)
+	if a, ok := result.(*array); ok && !a.memory.Span.IsValid() && a.memory.freed.born == m.epoch {
+		a.memory.Span = c.span()
+	}
+	if result == nil {
+		return m.hidden()
+	}
+	return result
+}
+
+// isHarmless reports whether a function with no model leaves its arguments alone.
+func isHarmless(name external) bool {
+	last := string(name[strings.LastIndexByte(string(name), '.')+1:])
+	if hasWord("shuffle copyto put place putmask fill_diagonal put_along_axis at exec setattr next", last) || strings.HasSuffix(last, "_") {
+		return false
+	}
+	return hasWord("builtins numpy math cmath time os matplotlib logging warnings str number json", rootOf(name)) ||
+		strings.HasPrefix(string(name), "kernel.inspect") || strings.HasPrefix(last, "assert")
+}
+
+// callType converts a value to a NumPy or Numba type, or builds a signature.
+func (m *machine) callType(name external, c *call) value {
+	dtype := m.dtypeIn(name)
+	if dtype == nil && name != "numba.void" && name != "numba.none" && name != "numba.types.none" {
+		return nil
+	}
+	switch arg := m.single(c.arg(0, "")).(type) {
+	case number, *unknown:
+		if n, _ := m.numberIn(arg); dtype != nil && !dtype.Complex && len(c.args) == 1 {
+			return m.cast(n, dtype.Scalar)
+		}
+	case *array, *list:
+		if dtype != nil {
+			return m.converted(m.asArray(arg), dtype)
+		}
+	}
+	if rootOf(name) != "numba" {
+		return nil
+	}
+	return m.signatureOf(&numbaArray{dtype: dtype}, c)
+}

@@ -1,0 +1,250 @@
+package host
+
+import (
+	"slices"
+
+	"kcheck/internal/ir"
+	"kcheck/pyparse"
+)
+
+// A short loop is run one iteration at a time. Of any other, the first
+// iterations are run, and then one that stands for all the rest.
+const (
+	maxUnrolled     = 64
+	firstIterations = 2
+	loopSteps       = 20_000 // after which the rest of a loop is summarised
+	maxEarlyExits   = 6
+	gentleRounds    = 3 // of widening, before a changing value is given up
+)
+
+// A loop holds the targets of break and continue.
+type loop struct {
+	exit, next *junction
+	start      int // steps spent before it
+	returns    int // arrivals at the function's end before it
+}
+
+func (m *machine) inLoop(run func(l *loop), orelse []pyparse.Stmt) {
+	if m.dead {
+		return
+	}
+	outer, l := m.frame.loop, &loop{exit: m.open(), start: m.steps, returns: m.returnCount()}
+	m.frame.loop = l
+	run(l)
+	m.frame.loop = outer
+	m.block(orelse)
+	m.join(l.exit, nil)
+}
+
+func (m *machine) returnCount() int {
+	if m.frame.exit == nil {
+		return 0
+	}
+	return len(m.frame.exit.arrivals)
+}
+
+func (m *machine) iterate(l *loop, body func()) {
+	if m.dead {
+		return
+	}
+	l.next = m.open()
+	body()
+	m.join(l.next, nil)
+}
+
+// canUnroll reports whether l can afford to run iteration i by itself.
+func (m *machine) canUnroll(l *loop, i int) bool {
+	spent := m.steps - l.start
+	return i < firstIterations || i < maxUnrolled && spent < loopSteps && spent < m.limit-m.steps &&
+		len(l.exit.arrivals)+m.returnCount()-l.returns < maxEarlyExits
+}
+
+func (m *machine) forLoop(s *pyparse.For) {
+	items := m.seriesIn(m.eval(s.Iter))
+	m.inLoop(func(l *loop) {
+		m.forEach(l, items, func(item value) {
+			m.assign(s.Target, item)
+			m.block(s.Body)
+		})
+	}, s.Orelse)
+}
+
+func (m *machine) forEach(l *loop, items *series, body func(item value)) {
+	length := m.refine(items.length)
+	count, isConst := constant(length)
+	if m.frame.survey && count == 0 {
+		length, isConst = m.hiddenSize(), false
+	}
+	at := func(index ir.Expr) func() {
+		return func() {
+			if m.assume(m.binary(ir.Lt, index, length)); !m.dead {
+				body(items.item(index))
+			}
+		}
+	}
+	done := int64(0)
+	for ; isConst && done < count && !m.dead; done++ {
+		if !m.canUnroll(l, int(done)) || count > maxUnrolled && done == firstIterations {
+			break
+		}
+		m.iterate(l, at(ir.Int(done)))
+	}
+	if m.dead || isConst && done >= count {
+		return
+	}
+
+	// The index takes every value in its range, so a witness may pick it,
+	// unless the loop can end early.
+	first := at(zero)
+	if isConst {
+		first = nil
+	}
+	m.summarise(l, first, func() {
+		index := &ir.Symbol{Name: "the iteration", T: ir.I64, IsSize: true}
+		if !isHidden(length) && len(l.exit.arrivals) == 0 && m.returnCount() == l.returns {
+			index.Source = ir.Input
+		}
+		m.assume(m.binary(ir.Ge, index, ir.Int(done)))
+		at(index)()
+	})
+	if isConst {
+		m.iterate(l, at(ir.Int(count-1)))
+	}
+}
+
+func (m *machine) whileLoop(s *pyparse.While) {
+	m.inLoop(func(l *loop) {
+		body := func() { m.block(s.Body) }
+		for i := 0; !m.dead && m.canUnroll(l, i); i++ {
+			holds, decided := m.decide(m.test(s.Test))
+			if !decided {
+				break
+			}
+			if !holds {
+				return
+			}
+			m.iterate(l, body)
+		}
+		if m.dead {
+			return
+		}
+		step := func() {
+			m.assume(m.test(s.Test))
+			body()
+		}
+		m.summarise(l, step, step)
+		m.assume(m.not(m.test(s.Test)))
+	}, s.Orelse)
+}
+
+// summarise leaves the state as it may be after any number of iterations. It
+// runs first, if set, as the next iteration. Then it runs general, and widens what
+// that changed, until nothing changes; only that last run counts.
+func (m *machine) summarise(l *loop, first, general func()) {
+	w := widening{machine: m, made: map[value]bool{}}
+	if first != nil {
+		w.cover(m.trial(l, first), false)
+	}
+	for round := 0; ; round++ {
+		exits, returns, events := len(l.exit.arrivals), m.returnCount(), m.events
+		m.muted++
+		changes := m.trial(l, general)
+		m.muted--
+		changed := w.cover(changes, round >= gentleRounds)
+		if !changed && (m.muted > 0 || m.events == events) {
+			return
+		}
+		l.exit.arrivals = slices.Clip(l.exit.arrivals[:exits])
+		if m.frame.exit != nil {
+			m.frame.exit.arrivals = m.frame.exit.arrivals[:returns]
+		}
+		if !changed {
+			m.trial(l, general)
+			return
+		}
+	}
+}
+
+// trial runs one iteration, undoes it, and returns what it wrote.
+func (m *machine) trial(l *loop, body func()) (changes []write) {
+	start := m.open()
+	if m.iterate(l, body); !m.dead {
+		changes = m.changes(start)
+	}
+	m.rewind(start)
+	// What the iteration made is new each time round, so needs no widening.
+	return slices.DeleteFunc(changes, func(w write) bool {
+		if w.cell.born >= start.epoch {
+			w.cell.v = w.v
+		}
+		return w.cell.born >= start.epoch
+	})
+}
+
+// cover widens the state to cover changes, and reports whether it had to.
+func (w *widening) cover(changes []write, drastic bool) (changed bool) {
+	for _, change := range changes {
+		old := change.cell.v
+		widened := w.widen(old, change.v)
+		if same(old, widened) {
+			continue
+		}
+		if drastic {
+			widened = w.anything(widened)
+		}
+		w.set(change.cell, widened)
+		changed = true
+	}
+	return changed
+}
+
+// comprehend runs a comprehension. It reports false if the number of items
+// is unknown, and then emit has seen only samples.
+func (m *machine) comprehend(clauses []*pyparse.Comprehension, emit func()) (exact bool) {
+	if len(clauses) == 0 {
+		emit()
+		return true
+	}
+	exact = true
+	clause := clauses[0]
+	body := func(item value) {
+		m.assign(clause.Target, item)
+		cond := always
+		for _, test := range clause.Ifs {
+			cond = m.and(cond, m.test(test))
+		}
+		if _, decided := m.decide(cond); !decided {
+			exact = false
+		}
+		m.branch(cond, func() value {
+			exact = m.comprehend(clauses[1:], emit) && exact
+			return nil
+		}, func() value { return nil })
+	}
+	items := m.seriesIn(m.eval(clause.Iter))
+	if count, ok := constant(items.length); ok && count <= maxUnrolled {
+		for i := int64(0); i < count && !m.dead; i++ {
+			body(items.item(ir.Int(i)))
+		}
+		return exact
+	}
+	m.inLoop(func(l *loop) { m.forEach(l, items, body) }, nil)
+	return false
+}
+
+// collect returns the values of elements for each item of a comprehension.
+func (m *machine) collect(clauses []*pyparse.Comprehension, elements ...pyparse.Expr) (items []value, exact bool) {
+	outer := m.frame.scope
+	m.frame.scope = m.newScope(outer)
+	exact = m.comprehend(clauses, func() {
+		for _, element := range elements {
+			items = append(items, m.eval(element))
+		}
+	})
+	m.frame.scope = outer
+	if !exact || len(items) > maxItems {
+		m.forget(items...)
+		return nil, false
+	}
+	return items, true
+}

@@ -1,0 +1,138 @@
+package host
+
+import (
+	"strings"
+
+	"kcheck/analyzer/internal/names"
+	"kcheck/internal/ir"
+	"kcheck/pyparse"
+)
+
+// Budgets, in steps. A step is about one expression or statement.
+const (
+	entrySteps     = 400_000   // a script, or a function entered from outside
+	statementSteps = 150_000   // one statement of a module
+	importSteps    = 60_000    // a module that is only imported
+	helperSteps    = 3_000     // a call that leads to no launch
+	machineSteps   = 4_000_000 // all the entries of one module
+	maxCallDepth   = 40
+	maxRecursion   = 3
+	maxItems       = 1024 // of a container whose items are tracked
+)
+
+// A machine interprets the entry points of one module. It shares nothing
+// mutable with other machines, so they can run in parallel.
+type machine struct {
+	*program
+	terms
+	output
+
+	unit    *unit
+	modules map[*names.Module]*module
+	loaded  []*module
+	// settled means that scripts have run, and that any function may have too.
+	settled bool
+
+	// The state of the current path.
+	epoch  int
+	trail  []write
+	facts  []fact
+	dead   bool // it has raised or jumped
+	frame  *frame
+	at     pyparse.Node
+	device *cell   // holds the current *gpu
+	outer  []value // the devices to restore on leaving each `with cuda.gpus[i]`
+	catch  *junction
+
+	steps, limit int
+	importing    int // modules under way that are only imported
+	muted        int // reasons to record nothing
+	guessing     int // cases under way that rest on a hidden condition
+	expecting    int // enclosing blocks that expect an exception
+
+	allocations []*memory
+	opaque      map[opaqueKey]ir.Expr
+	strings     map[str]int64
+	equalShapes []shapeEquality
+}
+
+// A frame is one call, or the body of a module.
+type frame struct {
+	caller *frame
+	depth  int
+	call   ir.Span
+	module *module
+	fn     *function // nil for a module
+	scope  *scope
+	exit   *junction
+	loop   *loop
+	// survey means that every branch is taken, to see which kernels it names.
+	survey bool
+}
+
+func newMachine(p *program, u *unit) *machine {
+	m := &machine{
+		program: p, terms: newTerms(), output: newOutput(), unit: u,
+		modules: map[*names.Module]*module{}, opaque: map[opaqueKey]ir.Expr{}, strings: map[str]int64{},
+		epoch: 1, limit: machineSteps,
+	}
+	m.device = m.newCell(&gpu{id: ir.Int(0)})
+	return m
+}
+
+// exhausted is the panic that unwinds to the nearest [machine.attempt].
+type exhausted struct{}
+
+func (m *machine) spend(steps int) {
+	if m.steps += steps; m.steps > m.limit {
+		panic(exhausted{})
+	}
+}
+
+// attempt runs work with a budget. If that runs out, it undoes what work did
+// to the state, and reports false.
+func (m *machine) attempt(budget int, work func()) (finished bool) {
+	saved := struct {
+		frame                                               *frame
+		at                                                  pyparse.Node
+		catch                                               *junction
+		limit, importing, muted, guessing, expecting, sites int
+	}{m.frame, m.at, m.catch, m.limit, m.importing, m.muted, m.guessing, m.expecting, len(m.met)}
+	start, frame := m.open(), *m.frame
+	m.limit = min(m.limit, m.steps+budget)
+	defer func() {
+		m.limit = saved.limit
+		if finished {
+			return
+		}
+		if failure := recover(); failure != (exhausted{}) {
+			panic(failure)
+		}
+		m.rewind(start)
+		m.frame, m.at, m.catch = saved.frame, saved.at, saved.catch
+		*m.frame = frame
+		m.importing, m.muted, m.guessing, m.expecting = saved.importing, saved.muted, saved.guessing, saved.expecting
+		for _, kernel := range m.met[saved.sites:] {
+			m.escaped[kernel] = true // the rest of its launches went unseen
+		}
+	}()
+	work()
+	return true
+}
+
+// here returns the source of the expression in hand, to name a symbol by.
+func (m *machine) here() string {
+	const longest = 60
+	if m.at == nil {
+		return "..."
+	}
+	text := m.text(m.at)
+	if len(text) > longest || text == "" || strings.Contains(text, "\n") {
+		return "..."
+	}
+	return text
+}
+
+func (m *machine) text(node pyparse.Node) string {
+	return m.frame.module.source.File.Text(node.Pos(), node.End())
+}

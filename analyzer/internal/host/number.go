@@ -1,0 +1,292 @@
+package host
+
+import (
+	"math"
+	"math/big"
+
+	"kcheck/internal/ir"
+	"kcheck/pyparse"
+)
+
+// A number is an int, a float or a bool.
+type number struct {
+	e     ir.Expr // I64, F64 or Bool
+	numpy ir.Type // set for a NumPy scalar
+	// vague means that it was computed from an unknown, so that it may really
+	// be a float or an array.
+	vague bool
+	// A symbolic float is over/under where those are set, so that rounding it
+	// gives an integer expression.
+	over, under ir.Expr
+	at          ir.Span // the expression that computed it
+}
+
+// A complexNumber is a constant.
+type complexNumber complex128
+
+func integer(e ir.Expr) number { return number{e: e} }
+func intValue(k int) number    { return number{e: ir.Int(int64(k))} }
+func float(f float64) number   { return number{e: ir.FloatOf(ir.F64, f)} }
+func boolean(b bool) number    { return number{e: ir.Truth(b)} }
+
+func (n number) isFloat() bool { return n.e.Type() == ir.F64 }
+
+func (n number) isLike(other number) bool {
+	return n.e.Type() == other.e.Type() && n.numpy == other.numpy
+}
+
+func (n number) constant() (ir.Const, bool) {
+	c, ok := n.e.(ir.Const)
+	return c, ok
+}
+
+// numberIn returns v in the role of a number.
+func (m *machine) numberIn(v value) (number, bool) {
+	switch v := m.resolve(v).(type) {
+	case number:
+		return v, true
+	case *unknown:
+		return number{e: v.asNumber(), vague: true}, true
+	case *choice:
+		yes, yesOK := m.numberIn(v.yes)
+		no, noOK := m.numberIn(v.no)
+		if yesOK && noOK && yes.e.Type() == no.e.Type() && !yes.isFloat() {
+			return number{e: m.choose(v.cond, yes.e, no.e), vague: yes.vague || no.vague}, true
+		}
+	}
+	return number{}, false
+}
+
+// intIn returns v in the role of an integer: a hidden one, if it is none.
+func (m *machine) intIn(v value) ir.Expr {
+	if n, ok := m.numberIn(v); ok && !n.isFloat() {
+		return m.widenBool(n.e)
+	}
+	return m.hiddenSymbol(ir.I64)
+}
+
+// constIn returns v if it is a constant integer of moderate size.
+func (m *machine) constIn(v value) (int, bool) {
+	n, ok := m.resolve(v).(number)
+	if !ok {
+		return 0, false
+	}
+	k, ok := constant(n.e)
+	return int(k), ok && -math.MaxInt32 <= k && k <= math.MaxInt32
+}
+
+func (t *terms) widenBool(e ir.Expr) ir.Expr {
+	if e.Type() == ir.Bool {
+		return t.choose(e, one, zero)
+	}
+	return e
+}
+
+// isExact reports whether ir.Apply gives Python's result for two integers.
+func isExact(op ir.Op, x, y int64) bool {
+	const small = 1 << 31
+	var exact big.Int
+	switch op {
+	case ir.FloorDiv, ir.Mod:
+		return y != 0 && x != math.MinInt64
+	case ir.Shr:
+		return y >= 0
+	case ir.Shl:
+		return 0 <= y && y < 64 && x<<y>>y == x
+	case ir.Pow:
+		return 0 <= y && y < 64 && exact.Exp(big.NewInt(x), big.NewInt(y), nil).IsInt64()
+	case ir.Add, ir.Sub, ir.Mul:
+		if -small < min(x, y) && max(x, y) < small {
+			return true
+		}
+		apply := map[ir.Op]func(x, y *big.Int) *big.Int{ir.Add: exact.Add, ir.Sub: exact.Sub, ir.Mul: exact.Mul}
+		return apply[op](big.NewInt(x), big.NewInt(y)).IsInt64()
+	}
+	return true
+}
+
+var operators = [...]ir.Op{
+	pyparse.Add: ir.Add, pyparse.Sub: ir.Sub, pyparse.Mult: ir.Mul, pyparse.Div: ir.Div,
+	pyparse.FloorDiv: ir.FloorDiv, pyparse.Mod: ir.Mod, pyparse.Pow: ir.Pow,
+	pyparse.LShift: ir.Shl, pyparse.RShift: ir.Shr,
+	pyparse.BitOr: ir.Or, pyparse.BitXor: ir.Xor, pyparse.BitAnd: ir.And,
+	pyparse.Eq: ir.Eq, pyparse.NotEq: ir.Ne, pyparse.Lt: ir.Lt, pyparse.LtE: ir.Le,
+	pyparse.Gt: ir.Gt, pyparse.GtE: ir.Ge, pyparse.NotIn: 0,
+}
+
+// arithmetic applies any binary operator to two numbers.
+func (m *machine) arithmetic(op ir.Op, x, y number) number {
+	var result number
+	k, isConst := constant(y.e)
+	switch {
+	case x.e.Type() == ir.Bool && y.e.Type() == ir.Bool && (op == ir.And || op == ir.Or):
+		result.e = m.binary(op, x.e, y.e)
+	case x.isFloat() || y.isFloat() || op == ir.Div || op == ir.Pow && isConst && k < 0:
+		result = m.floatArithmetic(op, x, y)
+	case op == ir.Pow && y.e == ir.Int(2):
+		result.e = m.mul(m.widenBool(x.e), m.widenBool(x.e))
+	default:
+		result.e = m.binary(op, m.widenBool(x.e), m.widenBool(y.e))
+	}
+	result.vague = x.vague || y.vague
+	if x.numpy == 0 && y.numpy == 0 || result.e.Type() == ir.Bool {
+		return result
+	}
+	t := promote(x.machineType(), x.numpy == 0, y.machineType(), y.numpy == 0)
+	if result.isFloat() && !t.IsFloat() {
+		t = ir.F64
+	}
+	return m.cast(result, t)
+}
+
+func (n number) machineType() ir.Type {
+	if n.numpy != 0 {
+		return n.numpy
+	}
+	return n.e.Type()
+}
+
+func (m *machine) floatArithmetic(op ir.Op, x, y number) number {
+	cx, xConst := x.constant()
+	cy, yConst := y.constant()
+	divides := op == ir.Div || op == ir.FloorDiv || op == ir.Mod
+	if xConst && yConst && !(divides && !cy.IsTrue()) && (op <= ir.Max || op.IsComparison()) {
+		return number{e: ir.Apply(op, cx.To(ir.F64), cy.To(ir.F64))}
+	}
+	a, b := m.ratio(x)
+	c, d := m.ratio(y)
+	if a == nil || c == nil {
+		if op.IsComparison() {
+			return number{e: m.opaqueCondition(opaqueKey{"compare", op, [2]ir.Expr{x.e, y.e}}, ir.Hidden)}
+		}
+		return m.hiddenFloat()
+	}
+	if divides {
+		if k, ok := constant(c); ok && k <= 0 {
+			return m.hiddenFloat()
+		}
+		m.suppose(m.binary(ir.Ge, c, one))
+	}
+	switch ad, cb := m.mul(a, d), m.mul(c, b); {
+	case op == ir.Add || op == ir.Sub:
+		return m.quotient(m.binary(op, ad, cb), m.mul(b, d))
+	case op == ir.Mul:
+		return m.quotient(m.mul(a, c), m.mul(b, d))
+	case op == ir.Div:
+		return m.quotient(ad, cb)
+	case op == ir.FloorDiv:
+		return m.quotient(m.binary(op, ad, cb), one)
+	case op.IsComparison():
+		return number{e: m.binary(op, ad, cb)}
+	case b == one && d == one && (op == ir.Min || op == ir.Max || op == ir.Mod):
+		return m.quotient(m.binary(op, a, c), one)
+	}
+	return m.hiddenFloat()
+}
+
+func (m *machine) hiddenFloat() number { return number{e: m.hiddenSymbol(ir.F64)} }
+
+func (m *machine) quotient(over, under ir.Expr) number {
+	a, overConst := constant(over)
+	if b, ok := constant(under); ok && overConst && b != 0 {
+		return float(float64(a) / float64(b))
+	}
+	return number{e: m.hiddenSymbol(ir.F64), over: over, under: under}
+}
+
+// ratio returns n as a quotient of integers with a positive divisor, or nils.
+func (m *machine) ratio(n number) (over, under ir.Expr) {
+	if !n.isFloat() {
+		return m.widenBool(n.e), one
+	}
+	if c, ok := n.constant(); ok {
+		for scale := int64(1); scale <= 1024; scale *= 2 {
+			if f := c.Float() * float64(scale); f == math.Trunc(f) && math.Abs(f) < 1<<53 {
+				return ir.Int(int64(f)), ir.Int(scale)
+			}
+		}
+	}
+	return n.over, n.under
+}
+
+// A rounding turns a float into an integer.
+type rounding uint8
+
+const (
+	down rounding = iota
+	up
+	towardZero
+	toEven
+)
+
+func (r rounding) apply(f float64) float64 {
+	return [...]func(float64) float64{math.Floor, math.Ceil, math.Trunc, math.RoundToEven}[r](f)
+}
+
+// round returns n as an integer expression.
+func (m *machine) round(n number, how rounding) ir.Expr {
+	if c, ok := n.constant(); ok && n.isFloat() {
+		if f := how.apply(c.Float()); math.Abs(f) < 1<<63 {
+			return ir.Int(int64(f))
+		}
+		return m.hiddenSymbol(ir.I64)
+	}
+	over, under := m.ratio(n)
+	switch {
+	case under == one:
+		return over
+	case over == nil || how == toEven:
+		return m.opaqueInteger(opaqueKey{"round", n.e, how})
+	case how == up:
+		return m.ceilDiv(over, under)
+	case how == towardZero:
+		m.suppose(m.binary(ir.Ge, over, zero))
+	}
+	return m.binary(ir.FloorDiv, over, under)
+}
+
+func (m *machine) opaqueInteger(key opaqueKey) ir.Expr {
+	if m.opaque[key] == nil {
+		m.opaque[key] = m.hiddenSymbol(ir.I64)
+	}
+	return m.opaque[key]
+}
+
+// toFloat returns n as Python's float does.
+func (m *machine) toFloat(n number) number {
+	if c, ok := n.constant(); ok {
+		return float(c.Float())
+	}
+	if n.isFloat() {
+		return number{e: n.e, over: n.over, under: n.under}
+	}
+	return m.quotient(m.widenBool(n.e), one)
+}
+
+// cast returns n as a NumPy scalar. A symbolic integer is taken to fit.
+func (m *machine) cast(n number, t ir.Type) number {
+	result := number{vague: n.vague}
+	c, isConst := n.constant()
+	switch {
+	case t == ir.Bool:
+		result.e = m.truth(n)
+	case t.IsFloat() && isConst:
+		result.e = c.To(t).To(ir.F64)
+	case t.IsFloat():
+		result = m.toFloat(n)
+		result.vague = n.vague
+	case isConst:
+		result.e = c.To(ir.I64).To(t).To(ir.I64)
+	default:
+		result.e = m.round(n, towardZero)
+	}
+	result.numpy = t
+	return result
+}
+
+func (m *machine) negative(n number) number {
+	if n.isFloat() {
+		return m.arithmetic(ir.Mul, intValue(-1), n)
+	}
+	return number{e: m.negate(m.widenBool(n.e)), numpy: n.numpy, vague: n.vague}
+}

@@ -1,0 +1,254 @@
+package host
+
+import (
+	"fmt"
+	"slices"
+
+	"kcheck/internal/ir"
+)
+
+const maxRank = 8
+
+// A shape is an array's extents, and also the value of its .shape. An open
+// one, whose rank is unknown, makes a symbol for each part that is asked for.
+type shape struct {
+	dims       []ir.Expr
+	open       bool
+	rank, size ir.Expr
+	name       string
+	source     ir.SymbolSource
+}
+
+// A shapeEquality says that two open shapes are equal where cond holds.
+type shapeEquality struct {
+	a, b *shape
+	cond ir.Expr
+}
+
+func (e shapeEquality) other(s *shape) *shape {
+	switch s {
+	case e.a:
+		return e.b
+	case e.b:
+		return e.a
+	}
+	return nil
+}
+
+func openShape(name string, source ir.SymbolSource) *shape {
+	return &shape{open: true, name: name, source: source}
+}
+
+func (s *shape) isUsed() bool { return !s.open || s.rank != nil || s.size != nil || len(s.dims) > 0 }
+
+func (s *shape) symbol(suffix string) ir.Expr {
+	return &ir.Symbol{Name: s.name + suffix, T: ir.I64, Source: s.source, IsSize: true}
+}
+
+func (s *shape) axis(k int) ir.Expr {
+	for len(s.dims) <= k {
+		s.dims = append(s.dims, nil)
+	}
+	if s.dims[k] == nil {
+		s.dims[k] = s.symbol(fmt.Sprintf(".shape[%d]", k))
+	}
+	return s.dims[k]
+}
+
+func (m *machine) rank(s *shape) ir.Expr {
+	if dims, known := m.dims(s); known {
+		return ir.Int(int64(len(dims)))
+	}
+	if s.rank == nil {
+		s.rank = s.symbol(".ndim")
+	}
+	return s.rank
+}
+
+// dims returns the extents, if the rank is known on this path.
+func (m *machine) dims(s *shape) ([]ir.Expr, bool) {
+	if !s.open {
+		return s.dims, true
+	}
+	if s.rank == nil {
+		return nil, false
+	}
+	r := m.bounds(s.rank)
+	if r.low != r.high || r.low < 0 || r.low > maxRank {
+		return nil, false
+	}
+	dims := make([]ir.Expr, r.low)
+	for k := range dims {
+		dims[k] = s.axis(k)
+	}
+	return dims, true
+}
+
+func (m *machine) constantDims(s *shape) ([]int64, bool) {
+	dims, known := m.dims(s)
+	values := make([]int64, len(dims))
+	for axis, extent := range dims {
+		k, ok := constant(m.refine(extent))
+		values[axis], known = k, known && ok && k >= 0
+	}
+	return values, known
+}
+
+func (m *machine) extent(s *shape, axis int) ir.Expr {
+	dims, known := m.dims(s)
+	if axis < 0 && known {
+		axis += len(dims)
+	}
+	switch {
+	case 0 <= axis && axis < len(dims):
+		return dims[axis]
+	case !known && 0 <= axis && axis < maxRank:
+		return s.axis(axis)
+	}
+	return m.opaqueInteger(opaqueKey{"extent", s, axis})
+}
+
+func (m *machine) size(s *shape) ir.Expr {
+	if dims, known := m.dims(s); known {
+		return m.product(dims)
+	}
+	if s.size == nil {
+		s.size = s.symbol(".size")
+	}
+	return s.size
+}
+
+func (m *machine) shapeValue(s *shape) value {
+	dims, known := m.dims(s)
+	if !known {
+		return s
+	}
+	items := make([]value, len(dims))
+	for axis, extent := range dims {
+		items[axis] = integer(extent)
+	}
+	return tupleOf(items...)
+}
+
+func (m *machine) shapeItem(s *shape, index value) value {
+	if k, ok := m.constIn(index); ok {
+		return integer(m.extent(s, k))
+	}
+	part, isSlice := index.(*sliceValue)
+	if !isSlice {
+		return integer(m.hiddenSize())
+	}
+	if t, ok := m.shapeValue(s).(*tuple); ok {
+		return m.sequenceItem(t, part)
+	}
+	if count, ok := m.constIn(part.upper); ok && 0 < count && count <= maxRank && isNone(part.lower) && isNone(part.step) {
+		items := make([]value, count)
+		for axis := range items {
+			items[axis] = integer(s.axis(axis))
+		}
+		return tupleOf(items...)
+	}
+	return nil
+}
+
+// shapeOfValue returns a shape or a tuple as a shape, and nil for all else.
+func (m *machine) shapeOfValue(v value) *shape {
+	switch v.(type) {
+	case *shape, *tuple:
+		return m.shapeIn(v)
+	}
+	return nil
+}
+
+// shapeIn returns v in the role of a constructor's shape argument.
+func (m *machine) shapeIn(v value) *shape {
+	v = m.single(v)
+	items, known := m.items(v)
+	switch v := v.(type) {
+	case *shape:
+		return v
+	case number:
+		items, known = []value{v}, true
+	case *unknown:
+		// It is an int or a tuple. Either way, other uses of it must agree.
+		if v.number != nil || !hasWord("shape dims size", lastWord(v.name)) && v.attrs == nil {
+			items, known = []value{v}, true
+		}
+	}
+	if !known || len(items) > maxRank {
+		return openShape(m.here(), ir.Hidden)
+	}
+	s := &shape{dims: make([]ir.Expr, len(items))}
+	for axis, item := range items {
+		s.dims[axis] = m.intIn(item)
+	}
+	return s
+}
+
+func lastWord(name string) string {
+	for i := len(name) - 1; i >= 0; i-- {
+		if name[i] == '_' || name[i] == '.' {
+			return name[i+1:]
+		}
+	}
+	return name
+}
+
+func (m *machine) equalShape(a, b *shape) ir.Expr {
+	if a == b {
+		return always
+	}
+	if _, known := m.dims(a); known {
+		a, b = b, a
+	}
+	if dims, known := m.dims(b); known {
+		cond := m.binary(ir.Eq, m.rank(a), m.rank(b))
+		for axis := 0; axis < len(dims) && cond != never; axis++ {
+			cond = m.and(cond, m.binary(ir.Eq, m.extent(a, axis), dims[axis]))
+		}
+		return cond
+	}
+	if i := slices.IndexFunc(m.equalShapes, func(e shapeEquality) bool { return e.other(a) == b }); i >= 0 {
+		return m.equalShapes[i].cond
+	}
+	m.equalShapes = append(m.equalShapes, shapeEquality{a, b, m.hiddenSymbol(ir.Bool)})
+	return m.equalShapes[len(m.equalShapes)-1].cond
+}
+
+// broadcast returns the shape of an elementwise operation on some operands.
+func (m *machine) broadcast(operands ...value) *shape {
+	result := &shape{}
+	for _, operand := range operands {
+		operand = m.single(operand)
+		if _, ok := operand.(number); ok && !operand.(number).vague {
+			continue
+		}
+		s := m.asArray(operand).shape
+		a, aKnown := m.dims(result)
+		b, bKnown := m.dims(s)
+		switch {
+		case s == result:
+			continue
+		case aKnown && len(a) == 0:
+			result = s
+			continue
+		case !aKnown || !bKnown:
+			return openShape(m.here(), ir.Hidden)
+		case len(a) < len(b):
+			a, b = b, a
+		}
+		dims := slices.Clone(a)
+		for i, y := range b {
+			x := &dims[len(a)-len(b)+i]
+			_, xConst := constant(*x)
+			_, yConst := constant(y)
+			if *x == one || yConst && y != one {
+				*x = y
+			} else if !xConst && y != one {
+				*x = m.binary(ir.Max, *x, y)
+			}
+		}
+		result = &shape{dims: dims}
+	}
+	return result
+}

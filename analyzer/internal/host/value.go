@@ -1,0 +1,157 @@
+package host
+
+import (
+	"slices"
+
+	"kcheck/analyzer/internal/names"
+	"kcheck/internal/ir"
+	"kcheck/pyparse"
+)
+
+// A value is what is known of a Python object. Values are immutable: whatever
+// the program can change lives in a [cell]. A nil value means "unbound".
+type value any
+
+type (
+	none struct{}
+	str  string
+
+	// An external is an object of a library, by its canonical dotted name.
+	external string
+
+	// A tuple has fields if it is a named tuple.
+	tuple struct {
+		items  []value
+		fields []string
+	}
+
+	// A list also stands for a set or an iterator. Its cell holds a *tuple
+	// for as long as the items are known.
+	list struct {
+		items     *cell
+		unordered bool
+	}
+
+	// A dict's cell holds *entries for as long as they are known.
+	dict    struct{ entries *cell }
+	entries struct{ keys, values []value }
+
+	rangeValue struct{ start, stop, step ir.Expr }
+	sliceValue struct{ lower, upper, step value }
+
+	// A series is a sequence whose length need not be constant.
+	series struct {
+		length ir.Expr
+		item   func(index ir.Expr) value
+	}
+
+	// A choice is yes if cond holds, and no otherwise.
+	choice struct {
+		cond    ir.Expr
+		yes, no value
+		leaves  int
+	}
+
+	function struct {
+		def      *definition
+		closure  *scope
+		module   *module
+		defaults map[string]value
+		owner    *class // whose body defines it
+		binding  binding
+		// wrapped means that a decorator that was not read may call it.
+		wrapped bool
+	}
+
+	// A partial is a callable with some arguments filled in, such as a method.
+	partial struct {
+		callee   value
+		args     []value
+		keywords []keyword
+	}
+
+	module struct {
+		source  *names.Module
+		globals *scope
+		stars   []value // the modules of its star imports
+		started bool
+	}
+
+	// A deferred is an imported name whose module has not been needed yet.
+	deferred struct {
+		find     func() value
+		resolved value
+		busy     bool
+	}
+)
+
+// A binding says what reading a function from a class or an instance gives.
+type binding uint8
+
+const (
+	instanceMethod binding = iota
+	staticMethod
+	classMethod
+	property
+)
+
+// An unknown is an object of any kind. It takes on the roles that the program
+// uses it in, and keeps them, so that all uses agree.
+type unknown struct {
+	name   string
+	source ir.SymbolSource
+	// foreign means that it came from another GPU library, so is no Numba kernel.
+	foreign bool
+
+	number   *ir.Symbol
+	identity *ir.Symbol // compared with the numbers of None and of strings
+	array    *array
+	attrs    *scope // attributes and items
+}
+
+func tupleOf(items ...value) *tuple { return &tuple{items: items} }
+
+func bound(self, callee value) *partial { return &partial{callee: callee, args: []value{self}} }
+
+func (m *machine) newList(items []value) *list { return &list{items: m.newCell(tupleOf(items...))} }
+
+// hidden returns a value about which nothing may be assumed.
+func (m *machine) hidden() *unknown { return &unknown{name: m.here()} }
+
+// input returns a value that the program's user is free to pick.
+func (m *machine) input() *unknown { return &unknown{name: m.here(), source: ir.Input} }
+
+func (m *machine) hiddenSymbol(t ir.Type) *ir.Symbol { return &ir.Symbol{Name: m.here(), T: t} }
+
+func (m *machine) hiddenSize() ir.Expr { return &ir.Symbol{Name: m.here(), T: ir.I64, IsSize: true} }
+
+func (u *unknown) asNumber() *ir.Symbol {
+	if u.number == nil {
+		u.number = &ir.Symbol{Name: u.name, T: ir.I64, Source: u.source}
+	}
+	return u.number
+}
+
+// same reports whether a and b are certainly the same value.
+func same(a, b value) bool {
+	if a == b {
+		return true
+	}
+	switch a := a.(type) {
+	case number:
+		b, ok := b.(number)
+		return ok && a.e == b.e && a.numpy == b.numpy
+	case *tuple:
+		b, ok := b.(*tuple)
+		return ok && slices.EqualFunc(a.items, b.items, same)
+	case *partial:
+		b, ok := b.(*partial)
+		return ok && same(a.callee, b.callee) && slices.EqualFunc(a.args, b.args, same) &&
+			len(a.keywords)+len(b.keywords) == 0
+	}
+	return false
+}
+
+func isNone(v value) bool { return v == nil || v == none{} }
+
+func spanOf(node pyparse.Node) ir.Span { return ir.Span{Pos: node.Pos(), End: node.End()} }
