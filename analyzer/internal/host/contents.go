@@ -55,7 +55,9 @@ func filled(a *array, c *contents) *array {
 		return a
 	}
 	t := a.dtype.Scalar
-	fits := func(f float64) bool { return t.IsFloat() || t == ir.Bool || stored(t, f) == math.Trunc(f) && math.Abs(f) < 1<<53 }
+	fits := func(f float64) bool {
+		return t.IsFloat() || t == ir.Bool || stored(t, f) == math.Trunc(f) && math.Abs(f) < 1<<53
+	}
 	if !fits(c.start) || slices.ContainsFunc(c.data, func(f float64) bool { return !fits(f) }) {
 		return a
 	}

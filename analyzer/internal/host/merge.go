@@ -105,7 +105,7 @@ func (m *machine) single(v value) value { return m.blur(m.resolve(v)) }
 type widening struct {
 	*machine
 	made map[value]bool // the symbols and objects that stand for anything
-	cond ir.Expr      // if set, tells the old value from the new
+	cond ir.Expr        // if set, tells the old value from the new
 }
 
 // widen returns old if that covers next, and otherwise a value that covers both.

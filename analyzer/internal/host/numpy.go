@@ -493,4 +493,3 @@ func (m *machine) matrixProduct(x, y value) value {
 	}
 	return m.derived(a, &shape{dims: slices.Concat(left[:len(left)-1], right[1:])}, commonDType(a.dtype, b.dtype))
 }
-
