@@ -27,9 +27,9 @@ func All() []*Rule {
 	return []*Rule{
 		unusedIgnore, assumedAccess, unknownAccess,
 		unguardedIndex, looseGuard, wrongAxis, negativeIndex, fixedArrayOverrun, rankMismatch, badIndexValue,
-		argumentTooSmall, gridTooSmall,
+		argumentTooSmall, gridTooSmall, invalidLaunch,
 		divergentBarrier, dataRace,
-		serialKernel,
+		copyMismatch, staleArray, wrongDevice, serialKernel,
 	}
 }
 

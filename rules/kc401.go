@@ -1,0 +1,44 @@
+package rules
+
+import "kcheck/internal/model"
+
+var copyMismatch = defineHostFault(model.CopyMismatch, Rule{
+	Code:    "KC401",
+	Name:    "copy-mismatch",
+	Summary: "A copy between host and device has different shapes or dtypes on its two sides.",
+	Doc: "`copy_to_host`, `copy_to_device` and `to_device(..., to=...)` neither cast nor broadcast. The dtypes must be equal, " +
+		"and so must the shapes once axes of length 1 are dropped.\n\n" +
+		"The usual cause is a buffer from `np.empty`, whose dtype is float64 unless you say otherwise.",
+	Bad: `import numpy as np
+from numba import cuda
+
+
+@cuda.jit
+def double(values):
+    i = cuda.grid(1)
+    if i < values.size:
+        values[i] *= 2
+
+
+values = cuda.to_device(np.ones(1000, dtype=np.float32))
+double[8, 128](values)
+result = np.empty(1000)
+values.copy_to_host(result)
+`,
+	Good: `import numpy as np
+from numba import cuda
+
+
+@cuda.jit
+def double(values):
+    i = cuda.grid(1)
+    if i < values.size:
+        values[i] *= 2
+
+
+values = cuda.to_device(np.ones(1000, dtype=np.float32))
+double[8, 128](values)
+result = np.empty(1000, dtype=np.float32)
+values.copy_to_host(result)
+`,
+})
