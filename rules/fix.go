@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
@@ -55,19 +56,22 @@ func excess(o *model.Overrun) int64 {
 // a longer one. A guard would then hide that the first is too short.
 func hasLongerTwin(o *model.Overrun) bool {
 	run, found := o.Witness.Run, false
-	shapes := map[*ir.Array][]int64{}
-	for i, param := range run.Kernel.Params {
-		shapes[param.Array] = run.Args[i].Shape
+	length := func(access *ir.Access, axis *ir.Axis) int64 { // in the witness, or 0
+		i := slices.IndexFunc(run.Kernel.Params, func(p *ir.Param) bool { return p.Array != nil && p.Array == access.Array })
+		if i < 0 || axis.Root < 0 || axis.Root >= len(run.Args[i].Shape) {
+			return 0
+		}
+		return run.Args[i].Shape[axis.Root]
 	}
 	ir.Walk(run.Kernel.Body, func(s ir.Stmt) {
 		access := ir.Accessed(s)
 		if access == nil {
 			return
 		}
-		shape := shapes[access.Array]
 		for _, axis := range access.Axes {
-			found = found || 0 <= axis.Root && axis.Root < len(shape) && slices.ContainsFunc(o.Breaches, func(b model.Breach) bool {
-				return b.Index >= 0 && b.Access.Array != access.Array && axisOf(b).Text == axis.Text && shape[axis.Root] > b.Extent
+			found = found || slices.ContainsFunc(o.Breaches, func(b model.Breach) bool {
+				return b.Index >= 0 && b.Access.Array != access.Array && axisOf(b).Text == axis.Text &&
+					length(access, &axis) > cmp.Or(length(b.Access, axisOf(b)), b.Extent)
 			})
 		}
 	})

@@ -56,9 +56,7 @@ func (f *function) correctAxes(o *model.Overrun) []analysis.SuggestedFix {
 		axis := axisOf(o.Breaches[0])
 		return f.suggest(f.remeasure(guard, []extent{{axis.View, axis.Number}}), guard)
 	}
-	if test, ok := innermost[pyparse.Expr](f, o.Guard.Test); ok && spanOf(test).Contains(spanOf(guard)) {
-		guard = test // crossed axes take two changes
-	}
+	guard = f.wholeGuard(o) // crossed axes take two changes
 	var edits []analysis.TextEdit
 	for _, compare := range nodesIn[*pyparse.Compare](guard) {
 		sides := operands(compare)

@@ -26,7 +26,8 @@ func (r *reporter) addGuard(o *model.Overrun) []analysis.SuggestedFix {
 	outermost := slices.MinFunc(o.Breaches, func(a, b model.Breach) int { return len(a.Access.Calls) - len(b.Access.Calls) })
 	depth := len(outermost.Access.Calls)
 	f := r.functionAt(outermost.Access.Span)
-	if f == nil || f.root == f.file || hasLongerTwin(o) || r.gridIsForLongerArray(o) {
+	goesNegative := slices.ContainsFunc(o.Breaches, func(b model.Breach) bool { return b.Index < 0 })
+	if f == nil || f.root == f.file || goesNegative || hasLongerTwin(o) || r.gridIsForLongerArray(o) {
 		return nil
 	}
 	first, last := f.affected(o)

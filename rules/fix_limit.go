@@ -34,6 +34,18 @@ func (f *function) guardNode(o *model.Overrun) pyparse.Expr {
 	return e
 }
 
+// wholeGuard returns the expression of which guardNode is one operand: the
+// test, or the value of a variable that the test reads.
+func (f *function) wholeGuard(o *model.Overrun) pyparse.Expr {
+	part := f.guardNode(o)
+	for _, node := range f.path(spanOf(part)) {
+		if join, ok := node.(*pyparse.BoolOp); ok {
+			return join
+		}
+	}
+	return part
+}
+
 // tighten mends a guard that is off by one.
 func (f *function) tighten(o *model.Overrun) []analysis.SuggestedFix {
 	var limit pyparse.Expr
@@ -89,20 +101,19 @@ func (f *function) linksOf(o *model.Overrun, root pyparse.Node) []link {
 	return links
 }
 
-// tightenTest mends the comparison at fault or, failing that, it and its like in the same test.
+// tightenTest mends the comparison at fault or, failing that, it and its like on the other axes.
 func (f *function) tightenTest(o *model.Overrun, compare *pyparse.Compare) []analysis.SuggestedFix {
 	own := f.linksOf(o, compare)
 	if len(own) == 0 {
 		return nil
 	}
-	fixes := f.suggest(f.tightenLinks(o, own[:1]), compare)
-	if test, ok := innermost[pyparse.Expr](f, o.Guard.Test); ok {
-		alike := slices.DeleteFunc(f.linksOf(o, test), func(l link) bool { return l.op != own[0].op || l.indexFirst != own[0].indexFirst })
-		if len(alike) > 1 {
-			fixes = append(fixes, f.suggest(f.tightenLinks(o, alike), test)...)
-		}
+	alone := f.suggest(f.tightenLinks(o, own[:1]), compare)
+	test := f.wholeGuard(o)
+	alike := slices.DeleteFunc(f.linksOf(o, test), func(l link) bool { return l.op != own[0].op || l.indexFirst != own[0].indexFirst })
+	if len(alike) < 2 {
+		return alone
 	}
-	return fixes
+	return append(alone, f.suggest(f.tightenLinks(o, alike), test)...)
 }
 
 func (f *function) tightenLinks(o *model.Overrun, links []link) []analysis.TextEdit {
