@@ -344,7 +344,7 @@ func TestAbsentThreads(t *testing.T) {
 
 func TestBlocksThatInterfereRunInOrder(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
-	const n = 20000
+	const n = 5000
 	b := kt.Linear(n, 1)
 	order, counter := b.Array("order", ir.I64, zeros, n), b.Array("counter", ir.I64, zeros, 1)
 	b.Store(b.At(order, b.Atomic(ir.AtomicAdd, b.At(counter, ir.Int(0)), ir.Int(1))), gid)

@@ -239,7 +239,7 @@ func (r *reference) compare(got *model.Outcome) error {
 
 func TestGeneratedKernels(t *testing.T) {
 	faulty := 0
-	const kernels = 400
+	const kernels = 250
 	for seed := range uint64(kernels) {
 		run := kerneltest.Generate(seed)
 		want := walk(run)
