@@ -133,3 +133,37 @@ func TestInnerLoopHasACopyWithoutChecks(t *testing.T) {
 		t.Errorf("want one load and no branch in the first loop\n%v", p)
 	}
 }
+
+func ExampleCompile() {
+	b := kt.Linear(1, 8)
+	b.Store(b.At(b.Array("a", ir.I64, nil, 4), kt.Read(ir.ThreadIdx, 0)), ir.Int(7))
+	fmt.Print(flat.Compile(b.Run().Kernel, flat.Options{}))
+	// Output:
+	// 0 r2 uint32 = move 0
+	//   1 r4 int64 = convert threadIdx.x
+	//   2 r6 bool = below r4 a.shape[0]
+	//   3 r8 int64 = * r4 8
+	//   4 r10 int64 = + &a r8
+	//   5 jumpif r6 -> 25
+	//   6 . r12 bool = < r4 0
+	//   7 . r13 int64 = + r4 a.shape[0]
+	//   8 . r14 int64 = select r12 r13 r4
+	//   9 . r15 bool = below r14 a.shape[0]
+	//  10 . r16 bool = ~ r15
+	//  11 . jumpunless r16 -> 19
+	//  12 . count #0
+	//  13 . r17 uint32 = move r2
+	//  14 . r19 uint32 = & r17 1
+	//  15 . r20 bool = == r19 0
+	//  16 . jumpunless r20 -> 19
+	//  17 . r2 uint32 = | r2 1
+	//  18 . report #0
+	//  19 . jumpunless r16 -> 21
+	//  20 . jump -> 26
+	//  21 . r21 int64 = * r14 8
+	//  22 . r22 int64 = + &a r21
+	//  23 . store r22 7
+	//  24 . jump -> 26
+	//  25 store r10 7
+	//  26 exit
+}

@@ -54,9 +54,7 @@ func (p *Program) operand(r Reg) string {
 		return fmt.Sprintf("r%d", r)
 	case ParamShadow:
 		return "shadow(" + p.Kernel.Params[input.Param].Name + ")"
-	case ir.Const:
-		return fmt.Sprint(input.Float())
 	default:
-		return fmt.Sprintf("in%d", r)
+		return ir.Format(input)
 	}
 }
