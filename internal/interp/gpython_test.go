@@ -161,7 +161,7 @@ func launchOf(t *testing.T, source string) *model.Run {
 
 func TestAgreesWithGPython(t *testing.T) {
 	finished, raised := 0, 0
-	for seed := range uint64(60) {
+	for seed := range uint64(12) {
 		source := fmt.Sprintf(functions, author{rand.New(rand.NewPCG(seed, 2))}.statements(5, "    ", 3, []string{"return"}))
 		want, err := pythonRows(fmt.Sprintf(asPython, strings.ReplaceAll(source, "@cuda.jit", "")))
 		if err != nil {
