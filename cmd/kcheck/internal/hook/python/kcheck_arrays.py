@@ -78,7 +78,7 @@ def view_of(value: Any) -> View | None:
         return View(
             array, False, simulated, address, array.dtype, array.shape, array.strides
         )
-    if isinstance(value, type) or not hasattr(type(value), "__cuda_array_interface__"):
+    if isinstance(value, type) or not hasattr(value, "__cuda_array_interface__"):
         return None
     interface = value.__cuda_array_interface__
     dtype = getattr(value, "dtype", None)
