@@ -50,10 +50,8 @@ func (t *textWriter) explain(f *model.Finding) {
 	for _, detail := range f.Details {
 		remark(plain.of(detail))
 	}
-	for _, related := range f.Related {
-		if !isMentioned(related, f) {
-			remark(plain.of(place(related.Location) + ": " + related.Message))
-		}
+	for _, related := range relatedRemarks(f) {
+		remark(plain.of(related))
 	}
 	if v := f.Verify; v != nil {
 		remark(bold.of("verify: "), statusStyle(v.Status).of(verdictOfRun(v)), plain.of(prefixed(": ", v.Detail)))
@@ -71,15 +69,44 @@ func (t *textWriter) explain(f *model.Finding) {
 	}
 }
 
+// relatedRemarks words a finding's other places. Those near it are named by
+// line, and share a remark if they have one message.
+func relatedRemarks(f *model.Finding) []string {
+	isNear := func(r model.Related) bool { return r.Path == f.Path && r.Cell == f.Cell }
+	var remarks []string
+	for _, related := range f.Related {
+		if isMentioned(related, f) {
+			continue
+		}
+		where := place(related.Location)
+		if isNear(related) {
+			var lines []int
+			for _, other := range f.Related {
+				if isNear(other) && other.Message == related.Message {
+					lines = append(lines, other.Line)
+				}
+			}
+			slices.Sort(lines)
+			lines = slices.Compact(lines)
+			if where = "line "; len(lines) > 1 {
+				where = "lines "
+			}
+			where += strings.Join(convert(lines, strconv.Itoa), ", ")
+		}
+		if remark := where + ": " + related.Message; !slices.Contains(remarks, remark) {
+			remarks = append(remarks, remark)
+		}
+	}
+	return remarks
+}
+
 // isMentioned reports whether a finding's details already point to a related line.
 func isMentioned(related model.Related, f *model.Finding) bool {
-	if related.Path != f.Path || related.Cell != f.Cell {
-		return false
+	mention := fmt.Sprintf("at line %d ", related.Line)
+	if related.Cell != f.Cell {
+		mention = fmt.Sprintf("at cell %d, line %d ", related.Cell, related.Line)
 	}
-	return slices.ContainsFunc(f.Details, func(detail string) bool {
-		_, rest, found := strings.Cut(detail+" ", "at line "+strconv.Itoa(related.Line))
-		return found && (rest[0] < '0' || rest[0] > '9')
-	})
+	return related.Path == f.Path && slices.ContainsFunc(f.Details, func(detail string) bool { return strings.Contains(detail+" ", mention) })
 }
 
 // verdictOfRun returns, for example, "confirmed on the GPU in 124,864 threads".
