@@ -1,0 +1,315 @@
+package analyzer_test
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"kcheck/analyzer"
+	"kcheck/internal/interp"
+	"kcheck/internal/ir"
+	"kcheck/internal/ir/flat"
+	"kcheck/internal/model"
+	"kcheck/rules"
+)
+
+var (
+	seeds     = flag.Uint64("seeds", 100, "how many kernels TestSoundness generates")
+	firstSeed = flag.Uint64("first-seed", 0, "the seed of the first of them")
+)
+
+// What the soundness test must see, and in what share of its seeds at least.
+var leastShares = map[string]float64{
+	"proved access run":          1,
+	"proved by the launch":       0.3,
+	"contract met":               0.3,
+	"contract broken, and fault": 0.3,
+	"unknown access":             0.1,
+	"error confirmed":            0.2,
+	"KC101 witness":              0.02,
+	"KC102 witness":              0.05,
+	"KC103 witness":              0.005,
+	"KC104 witness":              0.02,
+	"KC105 witness":              0.005,
+	"KC201 witness":              0.05,
+	"KC202 witness":              0.02,
+	"KC302 witness":              0.05,
+}
+
+// TestSoundness holds verdicts and findings on generated kernels to what the
+// interpreter does. Each kernel is checked alone, with a launch whose size is
+// open, and with one that is fixed.
+//
+// The trials keep to what the prover presumes: no index overflows 64 bits, no
+// size overflows 32, and parameters do not alias.
+func TestSoundness(t *testing.T) {
+	g, python, seen := readGrammar(t), newPython(t), map[string]int{}
+	path := filepath.Join(t.TempDir(), "generated.py")
+	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
+		random := rand.New(rand.NewPCG(seed, 0))
+		e := &experiment{T: t, seed: seed, random: random, python: python, path: path, seen: seen}
+		e.checkKernel(g.kernel(random))
+	}
+	t.Log(seen)
+	for what, share := range leastShares {
+		if least := int(share * float64(*seeds)); seen[what] < least {
+			t.Errorf("%s: seen %d times, want at least %d", what, seen[what], least)
+		}
+	}
+}
+
+// check analyses source as if it were the file at path, with every rule.
+func check(t *testing.T, path, source string) *analyzer.Result {
+	options := analyzer.Options{Paths: []string{path}, Overlay: map[string][]byte{path: []byte(source)}}
+	for _, rule := range rules.All() {
+		if rule.Analyzer != nil {
+			options.Rules = append(options.Rules, rule.Analyzer)
+		}
+	}
+	result, err := analyzer.Check(t.Context(), options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+// An experiment is the work on one seed.
+type experiment struct {
+	*testing.T
+	seed   uint64
+	random *rand.Rand
+	python *python
+	path   string
+	seen   map[string]int
+
+	// The rest concerns the source that was analysed last.
+	source  string
+	result  *analyzer.Result
+	kernel  *ir.Kernel
+	program *interp.Program
+	noted   map[event]bool
+}
+
+const (
+	trialsAlone    = 40
+	trialsLaunched = 8
+	ordinarySize   = 4
+	largestSize    = 17
+)
+
+func (e *experiment) checkKernel(kernel string) {
+	isPlanar := strings.Contains(kernel, "cuda.grid(2)")
+	size := func() int64 { return e.random.Int64N(largestSize + 1) }
+	if !e.analyse(kernel) {
+		return
+	}
+	provedAlone := e.result.Summary.Accesses[model.Proved]
+	for range trialsAlone {
+		e.try(newPlan(e.random, isPlanar).settle(e.random, size()))
+	}
+
+	plan := newPlan(e.random, isPlanar)
+	if e.analyse(kernel + plan.hostCode()) {
+		for range trialsLaunched {
+			e.try(plan.settle(e.random, size()))
+		}
+	}
+
+	fixed := ordinarySize + size()
+	e.tighten(plan, fixed)
+	if plan.settle(e.random, fixed) != nil && e.analyse(fmt.Sprintf("%s%smain(%d)\n", kernel, plan.hostCode(), fixed)) {
+		e.seen["proved by the launch"] += max(e.result.Summary.Accesses[model.Proved]-provedAlone, 0)
+		for range trialsLaunched {
+			e.try(plan.settle(e.random, fixed))
+		}
+	}
+}
+
+// tighten gives one array just the length that the launch needs, or one less.
+func (e *experiment) tighten(p *plan, size int64) {
+	name := pick(e.random, "x", "y", "out", "out")
+	length := p.args[name][0]
+	p.args[name][0] = constant(1000)
+	if t := p.settle(e.random, size); t != nil && t.run(e.kernel) != nil {
+		greatest := int64(0)
+		e.execute(e.program, t.run(e.kernel), interp.Options{Log: func(touch *interp.Event) {
+			if touch.Root != nil && touch.Root.Name == name {
+				greatest = max(greatest, touch.Offset/touch.Root.ItemSize)
+			}
+		}})
+		if 0 < greatest && greatest < 500 {
+			length = constant(greatest + e.random.Int64N(2))
+		}
+	}
+	p.args[name][0] = length
+}
+
+// analyse checks source, and replays its witnesses.
+func (e *experiment) analyse(source string) bool {
+	e.source, e.result, e.noted = source, check(e.T, e.path, source), map[event]bool{}
+	if len(e.result.Errors) > 0 || len(e.result.Instances) != 1 {
+		e.fail(ir.Span{}, "one instance is expected", "got %d, and errors %v", len(e.result.Instances), e.result.Errors)
+		return false
+	}
+	e.kernel = e.result.Instances[0].IR
+	const fuel = 300 // generated loops need not end
+	e.program = interp.Compile(e.kernel, flat.Options{Fuel: fuel, Wraps: e.sites(), Trace: true})
+	e.seen["unknown access"] += e.result.Summary.Accesses[model.Undecided]
+	for _, f := range e.result.Findings {
+		if f.Witness != nil {
+			e.replay(f)
+		}
+	}
+	return true
+}
+
+func (e *experiment) sites() []ir.Span {
+	var sites []ir.Span
+	for _, v := range e.result.Verdicts {
+		sites = append(sites, v.Span)
+	}
+	return sites
+}
+
+func (e *experiment) execute(program *interp.Program, run *model.Run, options interp.Options) *model.Outcome {
+	options.Steps = 3_000_000
+	outcome, err := program.Run(e.Context(), run, options)
+	if err != nil {
+		e.Fatalf("seed %d: %v\n%s", e.seed, err, e.source)
+	}
+	return outcome
+}
+
+// try holds each verdict and each error to one trial.
+func (e *experiment) try(t *trial) {
+	if t == nil || t.run(e.kernel) == nil {
+		return
+	}
+	reached := map[ir.Span]bool{}
+	hasErrors := slices.ContainsFunc(e.result.Findings, isRunnableError)
+	outcome := e.execute(e.program, t.run(e.kernel), interp.Options{
+		Races: hasErrors, Log: func(touch *interp.Event) { reached[touch.Access.Span] = true },
+	})
+	for _, v := range e.result.Verdicts {
+		has := func(kind model.FaultKind) bool {
+			return slices.ContainsFunc(outcome.Faults, func(f model.Fault) bool { return f.Kind == kind && f.Access.Span == v.Span })
+		}
+		faults := has(model.OutOfRange)
+		switch {
+		case v.Verdict == model.Proved && faults:
+			e.fail(v.Span, "a proved access faults", "%v", t)
+		case v.Verdict == model.Proved && reached[v.Span]:
+			e.note(v.Span, "proved access run")
+			e.tryWrap(v.Span, t, has(model.Wrapped))
+		case v.Verdict == model.Assumed && (faults || reached[v.Span] && !e.hasNoted(v.Span, "contract met")):
+			e.tryContract(v, t, faults)
+		}
+	}
+	// An error needs no particular size, but it does presume an ordinary one.
+	for _, f := range e.result.Findings {
+		if isRunnableError(f) && outcome.Timeout == nil && t.size >= ordinarySize {
+			if !shows(outcome, f.Witness) {
+				e.fail(f.Span, "an error's launch runs clean", "%s %s\n%v", f.Rule, f.Message, t)
+			}
+			e.note(f.Span, "error confirmed")
+		}
+	}
+}
+
+// deliberateWrap matches an index that counts from the end, or a periodic one.
+var deliberateWrap = regexp.MustCompile(`\[[-~(]*[-~]|%`)
+
+// tryWrap checks that a proved index is always negative or never.
+func (e *experiment) tryWrap(site ir.Span, t *trial, wraps bool) {
+	e.note(site, fmt.Sprint("wraps: ", wraps))
+	if e.hasNoted(site, fmt.Sprint("wraps: ", !wraps)) && !deliberateWrap.MatchString(e.source) {
+		e.fail(site, "a proved index wraps in only some launches", "%v", t)
+	}
+}
+
+func isRunnableError(f *model.Finding) bool {
+	return f.Severity == model.Error && f.Witness != nil && f.Witness.Kind != model.Untouched
+}
+
+// tryContract checks both the access's own conditions and the whole kernel's.
+func (e *experiment) tryContract(v model.SiteVerdict, t *trial, faults bool) {
+	scope := e.python.scope(t)
+	for _, contract := range []string{v.Reason, "(" + strings.Join(e.result.Contracts[0].Conditions, ") and (") + ")"} {
+		switch holds, err := e.python.holds(contract, scope); {
+		case err != nil:
+			e.fail(v.Span, "a contract is not Python", "%s: %v", contract, err)
+		case holds && faults:
+			e.fail(v.Span, "an assumed access faults under its contract", "%s\n%v", contract, t)
+		case holds:
+			e.note(v.Span, "contract met")
+		case faults:
+			e.note(v.Span, "contract broken, and fault")
+		}
+	}
+}
+
+// replay runs the whole of a witness's launch, or its blocks if that is vast.
+func (e *experiment) replay(f *model.Finding) {
+	w := f.Witness
+	checks, options := flat.Options{Wraps: w.Sites, Trace: true, Fuel: 10_000}, interp.Options{Races: w.Second != nil}
+	if w.Kind == model.Untouched {
+		checks.Cover, checks.CoverIndex = w.Root, w.Index
+	} else if w.Run.Grid.Count()*w.Run.Block.Count() > 1<<12 {
+		options.Blocks = []model.Dim3{w.Thread.Block}
+		if w.Second != nil && w.Second.Block != w.Thread.Block {
+			options.Blocks = append(options.Blocks, w.Second.Block)
+		}
+	}
+	switch outcome := e.execute(interp.Compile(w.Run.Kernel, checks), w.Run, options); {
+	case shows(outcome, w):
+		e.note(f.Span, f.Rule+" witness")
+	case outcome.Timeout == nil || w.Kind == model.Untouched:
+		e.fail(f.Span, "a witness does not replay", "%s %s %v", f.Rule, f.Message, f.Details)
+	}
+}
+
+// shows reports whether a run had the kind of fault that w has, at its sites.
+func shows(outcome *model.Outcome, w *model.Witness) bool {
+	at := func(access *ir.Access) bool { return slices.Contains(w.Sites, access.Span) }
+	switch w.Kind {
+	case model.Untouched:
+		return outcome.Coverage.Missed
+	case model.DivergentBarrier:
+		return len(outcome.Divergences) > 0
+	case model.UnwrittenSlot:
+		return slices.ContainsFunc(outcome.Unwritten, func(u model.UnwrittenRead) bool { return at(u.Reader.Access) })
+	case model.Race:
+		return slices.ContainsFunc(outcome.Races, func(r model.DataRace) bool { return at(r.First.Access) && at(r.Second.Access) })
+	}
+	return slices.ContainsFunc(outcome.Faults, func(f model.Fault) bool { return f.Kind == w.Kind && at(f.Access) })
+}
+
+// An event is something that happened at a site.
+type event struct {
+	site ir.Span
+	what string
+}
+
+func (e *experiment) hasNoted(site ir.Span, what string) bool { return e.noted[event{site, what}] }
+
+// note counts an event once for each site, and reports whether it is new.
+func (e *experiment) note(site ir.Span, what string) bool {
+	if e.hasNoted(site, what) {
+		return false
+	}
+	e.noted[event{site, what}] = true
+	e.seen[what]++
+	return true
+}
+
+func (e *experiment) fail(site ir.Span, what, format string, args ...any) {
+	if e.note(site, what) {
+		e.Errorf("seed %d: %s at line %d, `%s`: %s\n%s",
+			e.seed, what, e.result.Locate(site).Line, e.result.Text(site), fmt.Sprintf(format, args...), e.source)
+	}
+}
