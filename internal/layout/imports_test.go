@@ -23,7 +23,7 @@ var mayImport = map[string][]string{
 	"rules":           {"pyparse", "internal/ir", "internal/model", "analyzer"},
 	"verify":          {"internal/ir", "internal/model", "internal/interp"},
 	"cmd/kcheck":      {"pyparse", "internal/ir", "internal/model", "internal/interp", "analyzer", "rules", "verify"},
-	"tools":           nil,
+	"tools":           {"pyparse", "internal/ir", "internal/model", "internal/interp", "analyzer", "rules"},
 }
 
 // mayAlsoImport lists what single packages may use beyond what their part may.
