@@ -115,3 +115,17 @@ func TestInterruptionLeavesNoChild(t *testing.T) {
 		t.Errorf("%d children, and launches %+v", children, runs)
 	}
 }
+
+func TestOneBlockStandsInForALaunchTooLarge(t *testing.T) {
+	machine, _ := startFake(t, "working", Options{Device: GPU})
+	findings, runs := verifyProgram(t.Context(), t, machine, `
+@cuda.jit
+def fill(a):
+    a[cuda.grid(1)] = 0
+fill[10**9 + 1, 1024](cuda.device_array(1024 * 10**9 + 1000))
+`)
+	got := findings[0].Verify
+	if got.Status != model.Confirmed || got.Threads != 24 || !strings.Contains(got.Detail, "only the witness's block") || runs[0].Ran() {
+		t.Errorf("got %+v and %+v", got, runs)
+	}
+}

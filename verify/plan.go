@@ -72,19 +72,16 @@ func (s *Session) planLaunches(p *plan, instance *model.Instance) {
 	planned := false
 	for _, binding := range instance.Bindings {
 		run, err := binding.Settle(nil)
-		switch {
-		case binding.Launch.Invalid:
-			s.record(s.notRun(binding.Launch, "Numba or the driver rejects it"))
-		case err != nil:
+		if err != nil {
 			s.record(s.notRun(binding.Launch, err.Error()))
-		default:
-			t := p.trial(run, instance.Kernel)
-			t.launches = append(t.launches, launch{binding.Launch, run})
-			planned = true
+			continue
 		}
+		t := p.trial(run, instance.Kernel)
+		t.launches = append(t.launches, launch{binding.Launch, run})
+		planned = true
 	}
 	if len(instance.Bindings) == 0 {
-		s.Skip(s.source.Locate(instance.Kernel.NameSpan), instance.Kernel.Name, "no launch of it could be read")
+		s.Skip(s.source.Locate(instance.Kernel.NameSpan), instance.Kernel.Name, "no valid launch of it could be read")
 	}
 	if !planned {
 		s.machine.emitPTX(standIn(instance.IR), flat.Options{})

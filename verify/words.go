@@ -37,7 +37,7 @@ func (s *Session) hits(kernel *ir.Kernel, faults []model.Fault) []model.Hit {
 		})
 		if at < 0 {
 			merged = append(merged, fault)
-		} else if kindOf(merged[at]) == kindOf(fault) {
+		} else if merged[at].Access != fault.Access && kindOf(merged[at]) == kindOf(fault) {
 			merged[at].Count += fault.Count
 		}
 	}

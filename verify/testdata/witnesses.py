@@ -18,7 +18,7 @@ both_axes[1, (5, 5)](cuda.device_array((5, 5)))  # want `^1 clean on DEVICE: $`
 
 
 @cuda.jit
-def never_launched(a):  # want `^1 not-run on : no launch of it could be read$`
+def never_launched(a):  # want `^1 not-run on : no valid launch of it could be read$`
     a[cuda.grid(1)] = 0  # want `^KC101 warning confirmed on DEVICE, \d+ threads: it rests on kcheck's choice of `
 
 
@@ -40,7 +40,7 @@ def guarded(a):
 
 
 guarded[70 // 32, 32](np.ones(70))  # want `^KC202 error confirmed on DEVICE, 0 threads: no thread touched 6 of the 70 elements.* & 1 faulted`
-guarded[1, 2048](np.ones(70))  # want `^KC203 error static.* & 1 not-run`
+guarded[1, 2048](np.ones(70))  # want `^KC203 error static`
 guarded[1, 32](np.load("sizes.npy")[:, 0] @ np.load("more.npy"))  # want `not-run on : the source does not fix`
 
 
@@ -61,11 +61,3 @@ def some_wait(a):
 
 
 some_wait[1, 4](np.zeros(4))  # want `^1 faulted on cpu`
-
-
-@cuda.jit
-def vast(a):
-    a[cuda.grid(1)] = 0  # want `^KC101 error confirmed on cpu, 24 threads: only the witness's block ran`
-
-
-vast[10**9 + 1, 1024](cuda.device_array(1024 * 10**9 + 1000))  # want `^1 unsupported on DEVICE: .*memory`

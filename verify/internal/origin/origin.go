@@ -45,7 +45,7 @@ func Trace(kernel *ir.Kernel) *Map {
 		if dst := ir.Assigned(s); dst != nil {
 			m.setters[dst.ID] = append(m.setters[dst.ID], s)
 		}
-		if access := ir.Accessed(s); access != nil {
+		if access := ir.Accessed(s); access != nil && m.users[access] == nil {
 			m.users[access] = s
 		}
 	})
@@ -104,5 +104,5 @@ func (m *Map) Unguarded(index ir.Expr) bool {
 	return position != 0 && position&m.tested == 0
 }
 
-// User returns the statement that makes an access.
+// User returns the first statement that makes an access.
 func (m *Map) User(access *ir.Access) ir.Stmt { return m.users[access] }
