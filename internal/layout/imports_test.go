@@ -13,7 +13,8 @@ import (
 )
 
 // mayImport lists each part of kcheck, and the other parts that it may use. A
-// part is a folder with everything below it. Tests may import anything.
+// part is a folder with everything below it. Tests and main packages,
+// which nothing can import, may import anything.
 var mayImport = map[string][]string{
 	"pyparse":         nil,
 	"internal/ir":     nil,
@@ -67,14 +68,17 @@ func TestImports(t *testing.T) {
 }
 
 func checkImports(t *testing.T, path string) {
+	file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ImportsOnly)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if file.Name.Name == "main" {
+		return
+	}
 	part := partOf(path)
 	if part == "" {
 		t.Errorf("%s is in no part: add its folder to mayImport", path)
 		return
-	}
-	file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ImportsOnly)
-	if err != nil {
-		t.Fatal(err)
 	}
 	allowed := slices.Concat([]string{part}, mayImport[part], mayAlsoImport[filepath.ToSlash(filepath.Dir(path))])
 	for _, spec := range file.Imports {
