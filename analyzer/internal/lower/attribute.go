@@ -75,6 +75,8 @@ func (l *lowerer) scalarAttribute(s scalar, name string) value {
 	switch {
 	case name == "value" && s.from == nil: // of an enum's member
 		return s
+	case name == "view" && s.from == nil:
+		return method{s, name}
 	case name != "real" && name != "imag" && name != "conjugate":
 		return nil
 	case undecided:
@@ -183,7 +185,12 @@ func complexPart(v *view, e *pyparse.Attribute) value {
 func (l *lowerer) callMethod(m method, c *call) value {
 	switch receiver := m.receiver.(type) {
 	case scalar:
-		return receiver
+		if m.name == "conjugate" {
+			return receiver
+		}
+		if to, ok := dtypeOf(c.arg(0)); ok && to.Size == receiver.typ().Size() && to.Size == to.Scalar.Size() {
+			return number(callMath("bitcast", to.Scalar, receiver.expr))
+		}
 	case complexPair:
 		if m.name == "conjugate" {
 			return complexPair{receiver.re, neg(receiver.im)}
@@ -213,6 +220,8 @@ func (l *lowerer) arrayMethod(v *view, name string, c *call) value {
 		if elem, ok := dtypeOf(c.named(0, "dtype")); ok && elem.Size > 0 {
 			return reinterpret(v, elem)
 		}
+	case reductions[name] != 0 && c.count() == 0:
+		return l.reduceArray(name, v, c.node)
 	case name == "fill":
 		l.fill(v, c.arg(0), c.node)
 		return model.None{}

@@ -128,14 +128,13 @@ func (l *lowerer) reversed(v value, node pyparse.Node) value {
 	return misuse(v, node, "the argument of `reversed`")
 }
 
-// extreme lowers min and max, of several numbers or of one tuple.
+// extreme lowers min and max, of several numbers or of one tuple or array.
 func (l *lowerer) extreme(op ir.Op, c *call) value {
 	values := valuesOf(c.args)
 	if len(values) == 1 {
 		t, ok := asTuple(values[0])
 		if !ok {
-			l.wantAxes(guessOf(values[0]), 1)
-			return unknownAt(c.node, "`%s` of %s", l.text(c.node.Func), describe(values[0]))
+			return l.reduceArray(op.String(), values[0], c.node)
 		}
 		values = t.items
 	}
@@ -160,8 +159,11 @@ func (l *lowerer) extreme(op ir.Op, c *call) value {
 // reduceTuple lowers sum, any and all.
 func (l *lowerer) reduceTuple(name string, c *call) value {
 	t, ok := asTuple(c.arg(0))
-	if !ok || c.count() != 1 {
-		return unknownAt(c.node, "`%s` of %s", name, describe(c.arg(0)))
+	switch {
+	case c.count() != 1:
+		return nil
+	case !ok:
+		return l.reduceArray(name, c.arg(0), c.node)
 	}
 	op, result := pyparse.Add, value(integer(0))
 	if name != "sum" {

@@ -99,7 +99,7 @@ func TestIllTypedCode(t *testing.T) {
 		a[0]=round(X,Y) a[0]=complex(X,Y).real a[0]=math.pow(X,Y) a[0]=np.sign(X)+abs(Y) a[0]=cmath.exp(X).real+len(Y)
 		a[0]=(X).reshape(Y)[0] a[0]=(X).view(Y)[0] a[0]=cuda.shared.array(X,Y)[0] cuda.atomic.add(X,Y,1) cuda.atomic.cas(X,0,Y,Y)
 		cuda.atomic.compare_and_swap(X,Y,Y) a[0]=cuda.shfl_sync(X,Y,X) a[0]=cuda.selp(flag,X,Y) a[0]=cuda.popc(X)+sum(Y)
-		a[0]=cuda.random.xoroshiro128p_next(X,Y) (X).mass=Y`),
+		a[0]=cuda.random.xoroshiro128p_next(X,Y) (X).mass=Y a[0]=(X).mean()+np.any(Y)+max(X)`),
 		"a[0] = X if flag else Y", "a[0] = (X) in (Y)", "a[0] = (X) is (Y) or X and Y",
 		"for s in X: a[0] = s; s = Y", "for s in enumerate(X, Y): a[s[0]] = s[1]", "s = X\n while s: s = Y\n a[0] = s; s[0] = 1")
 	const header = "import math, cmath\nimport numpy as np\n"

@@ -144,6 +144,9 @@ func (l *lowerer) callNumPy(name string, c *call) value {
 }
 
 func (l *lowerer) numPyFunction(name string, c *call) value {
+	if slices.Contains(arrayReaders, name) && c.count() == 1 {
+		return l.reduceArray(name, c.arg(0), c.node)
+	}
 	if slices.Contains(arrayReaders, name) {
 		return unknownAt(c.node, "a call of `%s`", l.text(c.node.Func))
 	}

@@ -122,6 +122,11 @@ func (l *lowerer) subscriptView(v *view, items []index, e *pyparse.Subscript) va
 	if v.flat && len(items) == 1 {
 		return l.flatElement(v, items[0], e.Value, e)
 	}
+	if n := int64(len(v.elem.Fields)); v.isRecord() && v.elem.guess == nil && len(items) == 1 {
+		if k, ok := constantInt(items[0].value); ok && -n <= k && k < n {
+			return l.member(v, v.elem.Fields[(k+n)%n].Name, e.Value, e)
+		}
+	}
 	if used := axesConsumed(items); used > len(v.open) {
 		if v.rank != nil {
 			l.wantAxes(v.rank, used-len(v.open))

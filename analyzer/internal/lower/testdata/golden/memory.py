@@ -24,7 +24,7 @@ def swapped(a: "float32[:]", b: "float32[:]"):
 @cuda.jit
 def records(p: "particle[:]", z: "complex64[:]"):
     i = cuda.grid(1)
-    p[i].position[2] = p[i]["mass"]
+    p[i].position[2] = p[i]["mass"] + p[i][-1][0]
     z[i] = z[i].conjugate()
 
 

@@ -36,7 +36,7 @@ def recursive(a: "float32[:]"):
 
 @cuda.jit
 def row_as_a_whole(m: "float32[:,:]", out: "float32[:]"):
-    out[0] = m[1].sum()
+    out[0] = m[1].argmax()
 
 
 @cuda.jit

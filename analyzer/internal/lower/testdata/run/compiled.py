@@ -90,3 +90,11 @@ def random_numbers(states: "state[2]", words: "uint64[3]", out: "float64[3]"):
     out[1] = xoroshiro128p_normal_float32(states, 1)
     out[2] = xoroshiro128p_normal_float64(states, 1)
     words[2] = states[1]["s0"]
+
+
+@njit
+def reductions(a: "int32[3,4]", x: "float32[5]", out: "float64[4]"):
+    out[0] = a.sum() + 1000 * np.prod(a[1])
+    out[1] = min(x) + a[:, 1].max() + np.min(a)
+    out[2] = a.mean() + a.all() + 2 * a[0].any()
+    out[3] = np.float32(x[1] + x[2]).view(np.int32)
