@@ -38,7 +38,7 @@ func (r *reporter) overrunFixes(o *model.Overrun) []analysis.SuggestedFix {
 		return nil
 	case flaw == model.Bypassed:
 		return f.swapAndOr(o)
-	case flaw == model.TooLoose && excess(o) == 1 && !f.dropsWork(o):
+	case (flaw == model.TooLoose || flaw == model.OtherLimit && o.Cause == model.NegativeIndex) && excess(o) == 1 && !f.dropsWork(o):
 		return f.tighten(o)
 	}
 	return nil
