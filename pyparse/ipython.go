@@ -179,7 +179,10 @@ func foreignMagic(cell string) (magic, body string, found bool) {
 		if !ok {
 			break
 		}
-		name, _ := cutWord(magic)
+		name, rest := cutWord(magic)
+		if name == "script" { // `%%script python` is the long form of `%%python`
+			name, _ = cutWord(rest)
+		}
 		if _, timing := timingOptions(name); !timing && !slices.Contains(pythonCellMagics, name) {
 			return magic, body, true
 		}

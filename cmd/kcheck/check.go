@@ -52,7 +52,7 @@ func runCheck(cmd *cobra.Command, flags *checkFlags, paths []string) error {
 	case flags.fix:
 		return a.applyFixes(cmd)
 	case flags.format == output.Text && flags.writeBaseline == "": // no other output mentions fixes
-		plan, err := a.planFixes(cmd.Context())
+		plan, err := a.planFixes(cmd.Context(), true)
 		if err != nil {
 			return err
 		}

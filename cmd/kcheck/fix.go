@@ -14,7 +14,7 @@ import (
 )
 
 // planFixes chooses one round of fixes for the faults that are shown.
-func (a *analysis) planFixes(ctx context.Context) (fix.Plan, error) {
+func (a *analysis) planFixes(ctx context.Context, quick bool) (fix.Plan, error) {
 	check := func(ctx context.Context, paths []string, changed map[string][]byte) (fix.Outcome, error) {
 		overlay := maps.Clone(a.job.overlay)
 		maps.Copy(overlay, changed)
@@ -24,8 +24,14 @@ func (a *analysis) planFixes(ctx context.Context) (fix.Plan, error) {
 		}
 		return fix.Outcome{Report: &result.Report, Source: result}, nil
 	}
-	wanted := slices.DeleteFunc(slices.Clone(a.Findings), func(f *model.Finding) bool { return !isFault(f) })
-	return fix.Choose(ctx, check, fix.Outcome{Report: &a.unfiltered, Source: a.Result}, wanted, a.job.isGiven)
+	return fix.Choose(ctx, fix.Request{
+		Check: check, Before: fix.Outcome{Report: &a.unfiltered, Source: a.Result},
+		Wanted: a.faults(), Editable: a.job.isGiven, Quick: quick,
+	})
+}
+
+func (a *analysis) faults() []*model.Finding {
+	return slices.DeleteFunc(slices.Clone(a.Findings), func(f *model.Finding) bool { return !isFault(f) })
 }
 
 // fixInMemory makes rounds of fixes until none holds, and returns the analysis
@@ -33,7 +39,7 @@ func (a *analysis) planFixes(ctx context.Context) (fix.Plan, error) {
 func (a *analysis) fixInMemory(ctx context.Context) (*analysis, map[string]fix.Change, error) {
 	changes := map[string]fix.Change{}
 	for limit := len(a.unfiltered.Findings); limit > 0; limit-- {
-		plan, err := a.planFixes(ctx)
+		plan, err := a.planFixes(ctx, false)
 		if err != nil || len(plan.Fixes) == 0 {
 			return a, changes, err
 		}
@@ -100,7 +106,7 @@ func (a *analysis) printDiff(cmd *cobra.Command) error {
 		}
 	}
 	a.reportErrors(cmd)
-	left := len(slices.DeleteFunc(a.Findings, func(f *model.Finding) bool { return !isFault(f) }))
+	left := len(a.faults())
 	if a.fixed+left > 0 {
 		fmt.Fprintf(cmd.ErrOrStderr(), "%d would be fixed, %d would remain\n", a.fixed, left)
 	}

@@ -75,10 +75,8 @@ func (a *analysis) outputOptions(w io.Writer) output.Options {
 // writeBaseline moves the faults from the report to the baseline.
 func (a *analysis) writeBaseline() error {
 	var accepted []baseline.Identity
-	for _, f := range a.Findings {
-		if isFault(f) {
-			accepted = append(accepted, a.identify(f))
-		}
+	for _, f := range a.faults() {
+		accepted = append(accepted, a.identify(f))
 	}
 	a.Findings, a.baselined = slices.DeleteFunc(a.Findings, isFault), len(accepted)
 	return a.job.baseline.Save(slices.DeleteFunc(slices.Clone(a.job.paths), a.failed), accepted)

@@ -105,15 +105,19 @@ func (b *Baseline) parse(text string) error {
 		Summary any `json:"summary"`
 	}
 	err := json.Unmarshal([]byte(text), &doc)
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		line := 1 + strings.Count(text[:max(syntax.Offset-1, 0)], "\n")
-		return fmt.Errorf("not a baseline: line %d: %w", line, err)
-	}
+	lineOf := func(offset int64) int { return 1 + strings.Count(text[:max(offset-1, 0)], "\n") }
+	syntax, isSyntax := errors.AsType[*json.SyntaxError](err)
+	mistyped, isMistyped := errors.AsType[*json.UnmarshalTypeError](err)
 	switch {
+	case isSyntax:
+		return fmt.Errorf("not a baseline: line %d: %w", lineOf(syntax.Offset), err)
 	case doc.Summary != nil:
 		return errors.New("not a baseline: it is a report; --write-baseline makes a baseline")
 	case doc.Version > version:
 		return fmt.Errorf("it has version %d, and this kcheck reads version %d", doc.Version, version)
+	case isMistyped && mistyped.Field != "":
+		key := mistyped.Field[strings.LastIndexByte(mistyped.Field, '.')+1:]
+		return fmt.Errorf("not a baseline: line %d: %q cannot be this %s", lineOf(mistyped.Offset), key, mistyped.Value)
 	case err != nil || doc.Version != version || doc.Findings == nil:
 		return errors.New(`not a baseline: expected {"version": 1, "findings": [...]}`)
 	}

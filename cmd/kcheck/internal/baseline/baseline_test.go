@@ -22,15 +22,19 @@ func TestEachEntryAcceptsItsCount(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if accepts := saved.Matcher(); !accepts(id) || !accepts(id) || accepts(id) {
-		t.Error("two findings were saved, and not exactly two are accepted")
+	accepts := saved.Matcher()
+	for i, want := range []bool{true, true, false} {
+		if accepts(id) != want {
+			t.Errorf("two were saved; accepting number %d should be %t", i+1, want)
+		}
 	}
 }
 
 func TestOtherFilesAreRefused(t *testing.T) {
 	cwd := files.Dir(t.TempDir())
 	for text, want := range map[string]string{
-		"{\n<<<<<<< HEAD":                "line 2",
+		"{\n<<<<<<< HEAD": "line 2",
+		`{"version": 1, "findings": [{"count": "1"}]}`: `line 1: "count" cannot be this string`,
 		`[]`:                             "not a baseline",
 		`{"version": 2, "findings": {}}`: "it has version 2",
 		`{"version": 1, "findings": [{"rule": "KC101", "path": "a.py", "line": 3}]}`: "finding 1 needs",

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"math"
 	"slices"
 
 	"kcheck/cmd/kcheck/internal/baseline"
@@ -28,6 +29,16 @@ type Plan struct {
 	Changes map[string]Change // by path
 }
 
+// A Request asks for fixes to some of the findings of an analysis.
+type Request struct {
+	Check    Checker
+	Before   Outcome
+	Wanted   []*model.Finding
+	Editable func(path string) bool
+	// Quick gives up on the remaining fixes after a few analyses of each file.
+	Quick bool
+}
+
 // Choose returns the fixes for the wanted findings after which each is gone,
 // nothing new is reported, and no more accesses are unknown. It edits only
 // files that are editable. Where fixes collide it takes the first, so a second
@@ -35,13 +46,17 @@ type Plan struct {
 //
 // Fixes are tried all at once, and a group that fails is halved. The usual
 // cost is one more analysis of the files concerned.
-func Choose(ctx context.Context, check Checker, before Outcome, wanted []*model.Finding, editable func(path string) bool) (Plan, error) {
-	c := &chooser{ctx: ctx, check: check, before: before, editable: editable}
+func Choose(ctx context.Context, request Request) (Plan, error) {
+	c := &chooser{Request: request, ctx: ctx, budget: math.MaxInt}
 	var pending []candidate
-	for _, finding := range wanted {
+	for _, finding := range c.Wanted {
 		if next, ok := c.candidate(finding, finding.Fixes); ok {
 			pending = append(pending, next)
 		}
+	}
+	if c.Quick {
+		// That is enough to single out a few failures, in one file or among many.
+		c.budget = 8 + 4*len(c.concerned(pending))
 	}
 	if err := c.try(pending); err != nil {
 		return Plan{}, err
@@ -72,10 +87,9 @@ type candidate struct {
 }
 
 type chooser struct {
+	Request
 	ctx      context.Context
-	check    Checker
-	before   Outcome
-	editable func(path string) bool
+	budget   int // of files to analyse
 	accepted []candidate
 }
 
@@ -84,7 +98,7 @@ func (c *chooser) candidate(finding *model.Finding, fixes []model.Fix) (candidat
 		if len(fix.Edits) == 0 {
 			continue
 		}
-		if file := c.before.Source.File(fix.Edits[0].Span); file != nil && c.editable(file.Path) {
+		if file := c.Before.Source.File(fix.Edits[0].Span); file != nil && c.Editable(file.Path) {
 			return candidate{finding, file, fixes[i:]}, true
 		}
 	}
@@ -92,7 +106,7 @@ func (c *chooser) candidate(finding *model.Finding, fixes []model.Fix) (candidat
 }
 
 func (c *chooser) try(group []candidate) error {
-	if len(group) == 0 {
+	if len(group) == 0 || c.budget <= 0 {
 		return nil
 	}
 	holds, err := c.holds(group)
@@ -114,18 +128,25 @@ func (c *chooser) try(group []candidate) error {
 	return nil
 }
 
-// holds analyses the files that group concerns, with the accepted fixes made too.
-func (c *chooser) holds(group []candidate) (bool, error) {
-	all := slices.Concat(c.accepted, group)
+// concerned returns the files in which the findings of group lie.
+func (c *chooser) concerned(group []candidate) map[string]bool {
 	concerned := map[string]bool{}
 	for _, member := range group {
 		concerned[member.file.Path] = true
 		for _, place := range append([]model.Related{{Location: member.finding.Location}}, member.finding.Related...) {
-			if c.editable(place.Path) {
+			if c.Editable(place.Path) {
 				concerned[place.Path] = true
 			}
 		}
 	}
+	return concerned
+}
+
+// holds analyses the files that group concerns, with the accepted fixes made too.
+func (c *chooser) holds(group []candidate) (bool, error) {
+	all := slices.Concat(c.accepted, group)
+	concerned := c.concerned(group)
+	c.budget -= len(concerned)
 	overlay := map[string][]byte{}
 	for file, edits := range editsByFile(all) {
 		var err error
@@ -133,19 +154,19 @@ func (c *chooser) holds(group []candidate) (bool, error) {
 			return false, nil // the edits collide, or the file's encoding cannot hold them
 		}
 	}
-	after, err := c.check(c.ctx, slices.Sorted(maps.Keys(concerned)), overlay)
+	after, err := c.Check(c.ctx, slices.Sorted(maps.Keys(concerned)), overlay)
 	if err != nil {
 		return false, err
 	}
-	return noMoreObstacles(c.before, after, concerned) && c.onlyOthersRemain(after, all), nil
+	return noMoreObstacles(c.Before, after, concerned) && c.onlyOthersRemain(after, all), nil
 }
 
 // onlyOthersRemain reports whether every fault in after was there before and has no fix among fixed.
 func (c *chooser) onlyOthersRemain(after Outcome, fixed []candidate) bool {
 	allowed := map[baseline.Identity]int{}
-	c.before.tally(allowed, +1, c.before.Findings...)
+	c.Before.tally(allowed, +1, c.Before.Findings...)
 	for _, member := range fixed {
-		c.before.tally(allowed, -1, member.finding)
+		c.Before.tally(allowed, -1, member.finding)
 	}
 	after.tally(allowed, -1, after.Findings...)
 	return !anyNegative(allowed)

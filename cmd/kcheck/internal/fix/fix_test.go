@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"kcheck/cmd/kcheck/internal/sourcetest"
@@ -36,13 +37,13 @@ func toyAnalysis(t *testing.T, program string) Outcome {
 	return Outcome{report, source}
 }
 
-func choose(t *testing.T, program string, editable bool) (result string, analyses int) {
+func choose(t *testing.T, program string, editable, quick bool) (result string, analyses int) {
 	check := func(_ context.Context, _ []string, overlay map[string][]byte) (Outcome, error) {
 		analyses++
 		return toyAnalysis(t, string(overlay["a.py"])), nil
 	}
 	before := toyAnalysis(t, program)
-	plan, err := Choose(t.Context(), check, before, before.Findings, func(string) bool { return editable })
+	plan, err := Choose(t.Context(), Request{check, before, before.Findings, func(string) bool { return editable }, quick})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -50,20 +51,26 @@ func choose(t *testing.T, program string, editable bool) (result string, analyse
 }
 
 func TestOnlyFixesThatHoldAreChosen(t *testing.T) {
-	got, _ := choose(t, "easy, stuck, swaps, second, breaks, blurs, easy\r\n", true)
+	got, _ := choose(t, "easy, stuck, swaps, second, breaks, blurs, easy\r\n", true, false)
 	if want := "ok, stuck, swaps, fine, breaks, blurs, ok\r\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
 func TestGoodFixesCostOneAnalysis(t *testing.T) {
-	if got, analyses := choose(t, "easy, easy, easy, other", true); got != "ok, ok, ok, other" || analyses != 1 {
+	if got, analyses := choose(t, "easy, easy, easy, other", true, false); got != "ok, ok, ok, other" || analyses != 1 {
 		t.Errorf("got %q after %d analyses", got, analyses)
 	}
 }
 
+func TestQuickChoiceIsBounded(t *testing.T) {
+	if _, analyses := choose(t, strings.Repeat("stuck, ", 100), true, true); analyses > 12 {
+		t.Errorf("%d analyses of one file", analyses)
+	}
+}
+
 func TestOtherFilesAreLeftAlone(t *testing.T) {
-	if got, analyses := choose(t, "easy", false); got != "" || analyses != 0 {
+	if got, analyses := choose(t, "easy", false, false); got != "" || analyses != 0 {
 		t.Errorf("got %q after %d analyses", got, analyses)
 	}
 }
