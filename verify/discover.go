@@ -133,7 +133,7 @@ func (s *Session) newFinding(l launch, c *cause) *model.Finding {
 	fault := c.faults[0]
 	axis, access := axisOf(fault), fault.Access
 	index, extent := fault.Index[fault.Axis], fault.Extents[fault.Axis]
-	done := participles[accessKind(s.originsOf(l.run.Kernel).User(access))]
+	done := participles[accessKind(s.originsOf(l.run.Kernel).Users(access))]
 	f := &model.Finding{
 		Rule: c.rule.code, Name: c.rule.name, Severity: model.Error, Help: c.rule.help,
 		Location: s.source.Locate(access.Span), Kernel: l.Kernel,

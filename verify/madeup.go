@@ -12,8 +12,16 @@ import (
 const traceSteps = 200_000_000
 
 // sortFaults tells the faults of a launch that its program really has from
-// those that may rest on made-up values, whose MadeUp it fills.
-func (s *Session) sortFaults(ctx context.Context, r request, faults []model.Fault) (solid, doubtful []model.Fault) {
+// those that may rest on made-up values, whose MadeUp it fills. No trace
+// follows a shape, so if any parameter was sized, every fault is in doubt.
+func (s *Session) sortFaults(ctx context.Context, r request, faults []model.Fault, sized []int) (solid, doubtful []model.Fault) {
+	if len(sized) > 0 {
+		for _, fault := range faults {
+			fault.MadeUp.Params = sized
+			doubtful = append(doubtful, fault)
+		}
+		return nil, doubtful
+	}
 	suspects := allMadeUp(r.run)
 	hasScratch := slices.ContainsFunc(r.run.Kernel.Arrays, func(a *ir.Array) bool { return a.Space != ir.Global && a.Data == nil })
 	if len(faults) == 0 || !suspects.Any() && !hasScratch {
@@ -91,9 +99,44 @@ func describeMadeUp(run *model.Run, madeUp model.MadeUp) string {
 	if len(madeUp.Params) == 0 {
 		return "memory that nothing had written"
 	}
+	return "values that kcheck made up for " + paramNames(run, madeUp.Params)
+}
+
+func paramNames(run *model.Run, params []int) string {
 	var names []string
-	for _, i := range madeUp.Params {
+	for _, i := range params {
 		names = append(names, "`"+run.Kernel.Params[i].Name+"`")
 	}
-	return "values that kcheck made up for " + list(names)
+	return list(names)
+}
+
+// madeUpExtents sizes the arrays that only data indexes, such as the values of
+// a sparse matrix, and returns their parameters. A run on made-up contents
+// says nothing about those anyway, and it still checks all the others.
+func (s *Session) madeUpExtents(binding *model.Binding) (map[*ir.Symbol]ir.Const, []int) {
+	const extent = 64
+	values := map[*ir.Symbol]ir.Const{}
+	eachSymbol := func(exprs []ir.Expr, visit func(*ir.Symbol)) {
+		for _, e := range exprs {
+			ir.WalkExpr(e, func(e ir.Expr) {
+				if symbol, ok := e.(*ir.Symbol); ok {
+					visit(symbol)
+				}
+			})
+		}
+	}
+	var sized []int
+	needed := slices.Concat(binding.Launch.Grid[:], binding.Launch.Block[:]) // these must not be made up
+	for i, arg := range binding.Args {
+		array, isArray := arg.(*model.Array)
+		if isArray && s.originsOf(binding.IR).OnlyDataIndexes(binding.IR.Params[i].Array) {
+			eachSymbol(array.Shape.Extents, func(symbol *ir.Symbol) {
+				values[symbol], sized = ir.Int(extent).To(symbol.T), append(sized, i)
+			})
+		} else if isArray {
+			needed = append(needed, array.Shape.Extents...)
+		}
+	}
+	eachSymbol(needed, func(symbol *ir.Symbol) { delete(values, symbol) })
+	return values, slices.Compact(sized)
 }

@@ -32,7 +32,8 @@ type trial struct {
 // A launch has its own run, which may differ from its trial's in what is made up.
 type launch struct {
 	*model.Launch
-	run *model.Run
+	run   *model.Run
+	sized []int // the parameters whose shapes are made up
 }
 
 // A runKey is equal for runs that execute alike.
@@ -71,13 +72,14 @@ func (p *plan) trial(run *model.Run, kernel *model.Kernel) *trial {
 func (s *Session) planLaunches(p *plan, instance *model.Instance) {
 	planned := false
 	for _, binding := range instance.Bindings {
-		run, err := binding.Settle(nil)
+		extents, sized := s.madeUpExtents(binding)
+		run, err := binding.Settle(extents)
 		if err != nil {
 			s.record(s.notRun(binding.Launch, err.Error()))
 			continue
 		}
 		t := p.trial(run, instance.Kernel)
-		t.launches = append(t.launches, launch{binding.Launch, run})
+		t.launches = append(t.launches, launch{binding.Launch, run, sized})
 		planned = true
 	}
 	if len(instance.Bindings) == 0 {

@@ -78,7 +78,7 @@ func (s *Session) Launch(ctx context.Context, binding *model.Binding, keep bool)
 	if err != nil {
 		return s.record(s.notRun(binding.Launch, err.Error())), nil, nil
 	}
-	t := &trial{run: run, kernel: binding.Launch.Kernel, launches: []launch{{binding.Launch, run}}, real: true, keep: keep}
+	t := &trial{run: run, kernel: binding.Launch.Kernel, launches: []launch{{Launch: binding.Launch, run: run}}, real: true, keep: keep}
 	s.conduct(ctx, t)
 	if !t.result.Ran() {
 		return t.result, nil, nil

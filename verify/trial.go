@@ -97,7 +97,7 @@ func (s *Session) judgeLaunch(ctx context.Context, t *trial, l launch, r request
 	}
 
 	r.run = l.run
-	solid, doubtful := s.sortFaults(ctx, r, seen.Faults)
+	solid, doubtful := s.sortFaults(ctx, r, seen.Faults, l.sized)
 	blamed := slices.DeleteFunc(slices.Clone(t.findings), func(f *model.Finding) bool {
 		return f.Severity == model.Note || f.Verify == nil || f.Verify.Status != model.Confirmed
 	})
@@ -111,7 +111,7 @@ func (s *Session) judgeLaunch(ctx context.Context, t *trial, l launch, r request
 		result.Status = model.Inconclusive
 		result.Detail = fmt.Sprintf("line %d faults, but only on %s", hit.Line, describeMadeUp(l.run, doubtful[0].MadeUp))
 	default:
-		result.Status, result.Detail = model.Clean, s.caveat(l.run)
+		result.Status, result.Detail = model.Clean, sentences(s.caveat(l.run), prefixed("kcheck made up the shape of ", paramNames(l.run, l.sized)))
 	}
 	if t.keep && seen.Inexact != nil {
 		result.Detail = sentences(result.Detail, "the outputs may hold 0 for a value that was not modelled, at "+s.describeStop(seen.Inexact))
@@ -143,16 +143,13 @@ func (s *Session) describeStop(stop *model.Stop) string {
 	return fmt.Sprintf("line %d: %s", s.source.Locate(stop.Site.Span).Line, reason)
 }
 
-// caveat names the made-up values on which an index or a branch of a clean
-// run may depend.
+// caveat names the made-up values on which an index of a clean run may depend.
 func (s *Session) caveat(run *model.Run) string {
 	origins := s.originsOf(run.Kernel)
 	dataMatters := false
 	ir.Walk(run.Kernel.Body, func(stmt ir.Stmt) {
 		if access := ir.Accessed(stmt); access != nil {
-			for _, axis := range access.Axes {
-				dataMatters = dataMatters || origins.Of(axis.Index)&origin.Data != 0
-			}
+			dataMatters = dataMatters || origins.IndexedByData(access)
 		}
 	})
 	if madeUp := allMadeUp(run); dataMatters && madeUp.Any() {

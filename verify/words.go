@@ -15,8 +15,11 @@ var (
 	participles = [...]string{model.Read: "read", model.Write: "written", model.Update: "updated"}
 )
 
-func accessKind(user ir.Stmt) model.AccessKind {
-	switch user.(type) {
+func accessKind(users []ir.Stmt) model.AccessKind {
+	if len(users) != 1 {
+		return model.Update
+	}
+	switch users[0].(type) {
 	case *ir.Load:
 		return model.Read
 	case *ir.Store:
@@ -25,19 +28,21 @@ func accessKind(user ir.Stmt) model.AccessKind {
 	return model.Update
 }
 
-// hits words faults. Copies of one access, as in an unrolled loop, make one
-// hit, and the write of `a[i] += v` is left to its read.
+// hits words faults. Copies of one access, as in an unrolled loop, make one hit.
 func (s *Session) hits(kernel *ir.Kernel, faults []model.Fault) []model.Hit {
-	kindOf := func(f model.Fault) model.AccessKind { return accessKind(s.originsOf(kernel).User(f.Access)) }
+	origins := s.originsOf(kernel)
 	var merged []model.Fault
 	for _, fault := range faults {
+		if len(origins.Users(fault.Access)) == 2 {
+			fault.Count = (fault.Count + 1) / 2 // an update fails two checks
+		}
 		at := slices.IndexFunc(merged, func(f model.Fault) bool {
 			return f.Access.Span == fault.Access.Span && slices.Equal(f.Access.Calls, fault.Access.Calls) &&
 				f.Axis == fault.Axis && f.Kind == fault.Kind
 		})
 		if at < 0 {
 			merged = append(merged, fault)
-		} else if merged[at].Access != fault.Access && kindOf(merged[at]) == kindOf(fault) {
+		} else {
 			merged[at].Count += fault.Count
 		}
 	}
@@ -54,7 +59,7 @@ func (s *Session) hits(kernel *ir.Kernel, faults []model.Fault) []model.Hit {
 		if fault.Kind == model.Wrapped {
 			problem = "wraps round"
 		}
-		hit.Message = fmt.Sprintf("%s %s %s, which %s axis %d of `%s` (length %d); %s", thread(fault.Thread), verbs[kindOf(fault)],
+		hit.Message = fmt.Sprintf("%s %s %s, which %s axis %d of `%s` (length %d); %s", thread(fault.Thread), verbs[accessKind(origins.Users(access))],
 			element(hit.Array, hit.Index), problem, axis.Number, axis.View, fault.Extents[fault.Axis], times(fault.Count))
 		hits[i] = hit
 	}

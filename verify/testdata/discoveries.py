@@ -59,3 +59,14 @@ def small_tile():
 
 
 small_tile[2, 7]()  # want `^1 faulted`
+
+
+@cuda.jit
+def sparse(starts, values, out):
+    row = cuda.grid(1)
+    out[row] = values[starts[row] * 100]
+
+
+sparse[1, 2](np.zeros(2, np.int64), np.load("values.npy"), np.ones(2))  # want `^1 clean on DEVICE: .*made up the shape of .values.$`
+sparse[1, 2](np.arange(2), np.load("values.npy"), np.ones(2))  # want `^1 inconclusive`
+sparse[1, 2](np.load("starts.npy"), np.ones(4), np.ones(2))  # want `^1 not-run on : the source does not fix the shape of .starts.$`

@@ -2,7 +2,11 @@
 // fault seen at run time can be given its cause. It ignores control flow.
 package origin
 
-import "kcheck/internal/ir"
+import (
+	"slices"
+
+	"kcheck/internal/ir"
+)
 
 // A Set is the kinds of value that go into an expression.
 type Set uint8
@@ -25,7 +29,7 @@ type Map struct {
 	vars    []Set       // by ID
 	setters [][]ir.Stmt // by variable ID
 	tested  Set         // what goes into branches and loop bounds
-	users   map[*ir.Access]ir.Stmt
+	users   map[*ir.Access][]ir.Stmt
 }
 
 // Trace builds the map of a kernel.
@@ -34,7 +38,7 @@ func Trace(kernel *ir.Kernel) *Map {
 		kernel:  kernel,
 		vars:    make([]Set, len(kernel.Vars)),
 		setters: make([][]ir.Stmt, len(kernel.Vars)),
-		users:   map[*ir.Access]ir.Stmt{},
+		users:   map[*ir.Access][]ir.Stmt{},
 	}
 	for _, param := range kernel.Params {
 		if param.Var != nil {
@@ -45,8 +49,8 @@ func Trace(kernel *ir.Kernel) *Map {
 		if dst := ir.Assigned(s); dst != nil {
 			m.setters[dst.ID] = append(m.setters[dst.ID], s)
 		}
-		if access := ir.Accessed(s); access != nil && m.users[access] == nil {
-			m.users[access] = s
+		if access := ir.Accessed(s); access != nil {
+			m.users[access] = append(m.users[access], s)
 		}
 	})
 	for m.propagate() {
@@ -104,5 +108,22 @@ func (m *Map) Unguarded(index ir.Expr) bool {
 	return position != 0 && position&m.tested == 0
 }
 
-// User returns the first statement that makes an access.
-func (m *Map) User(access *ir.Access) ir.Stmt { return m.users[access] }
+// Users returns the statements that make an access: for `a[i] += v`, a load
+// and a store.
+func (m *Map) Users(access *ir.Access) []ir.Stmt { return m.users[access] }
+
+// OnlyDataIndexes reports whether every access to an array has an index that
+// comes from data.
+func (m *Map) OnlyDataIndexes(array *ir.Array) bool {
+	for access := range m.users {
+		if (access.Array == array || access.Array == nil) && !m.IndexedByData(access) {
+			return false
+		}
+	}
+	return true
+}
+
+// IndexedByData reports whether an index of the access comes from data.
+func (m *Map) IndexedByData(access *ir.Access) bool {
+	return slices.ContainsFunc(access.Axes, func(axis ir.Axis) bool { return m.Of(axis.Index)&Data != 0 })
+}
