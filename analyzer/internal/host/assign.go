@@ -131,7 +131,7 @@ func (m *machine) augmentedAssign(s *pyparse.AugAssign) {
 func (m *machine) delete(target pyparse.Expr) {
 	switch t := target.(type) {
 	case *pyparse.Name:
-		m.bind(t.ID, nil)
+		m.bind(t.ID, m.hidden())
 	case *pyparse.Attribute:
 		m.assign(t, m.hidden())
 	case *pyparse.Subscript:
@@ -149,11 +149,17 @@ func (m *machine) forgetBindings(node pyparse.Node) {
 	pyparse.Inspect(node, func(n pyparse.Node) bool {
 		switch n := n.(type) {
 		case *pyparse.Name:
-			if c := m.frame.scope.cells[n.ID]; c != nil && !isCode(c.v) {
-				m.forget(c.v)
+			v := m.lookupLoaded(n.ID, m.frame.scope)
+			if fn, ok := v.(*function); ok {
+				m.skip(fn, &call{})
 			}
+			m.forget(v)
 			if n.Ctx != pyparse.Load {
 				unbind(n.ID)
+			}
+		case *pyparse.Attribute:
+			if n.Attr == "select_device" {
+				m.set(m.device, m.hidden())
 			}
 		case *pyparse.MatchAs:
 			unbind(n.Name)

@@ -278,16 +278,20 @@ func (m *machine) invoke(fn *function, c *call) value {
 		}
 	}
 	budget := helperSteps
-	if fn.def.leads || fn.def.usesCUDA {
+	if fn.def.leads || fn.def.usesCUDA || fn.def.name == "__init__" {
 		budget = (m.limit - m.steps) * 3 / 4
 	}
-	var result value
-	if fn.def.isGenerator || active >= maxRecursion || m.frame.depth >= maxCallDepth ||
-		!m.attempt(budget, func() { result = m.run(fn, c, false) }) {
-		m.skip(fn, c)
-		return nil
+	if !fn.def.isGenerator && active < maxRecursion && m.frame.depth < maxCallDepth && m.isAffordable(fn.def.node, budget) {
+		var result value
+		if m.attempt(budget, func() { result = m.run(fn, c, false) }) {
+			return result
+		}
+		if m.steps < m.limit { // else it was a caller's budget that ran out
+			m.costly[fn.def.node]++
+		}
 	}
-	return result
+	m.skip(fn, c)
+	return nil
 }
 
 // skip stands for a call that is not followed.
@@ -305,15 +309,15 @@ func (m *machine) skip(fn *function, c *call) {
 		}
 	}
 	for _, read := range fn.def.reads() {
-		if a, ok := m.lookupLoaded(read.name, fn).(*array); ok {
+		if a, ok := m.lookupLoaded(read.name, fn.closure).(*array); ok {
 			m.forgetContents(a)
 		}
 	}
 }
 
-// lookupLoaded returns a variable that fn can see, without importing anything.
-func (m *machine) lookupLoaded(name string, fn *function) value {
-	for s := fn.closure; s != nil; s = s.parent {
+// lookupLoaded returns a variable's value, without importing anything.
+func (m *machine) lookupLoaded(name string, from *scope) value {
+	for s := from; s != nil; s = s.parent {
 		if c := s.cells[name]; c != nil {
 			return c.v
 		}

@@ -131,10 +131,9 @@ func (m *machine) enter(d *definition, survey bool) {
 	}
 	start := m.open()
 	m.guard(func() {
-		if m.steps > machineSteps {
-			survey = true
+		if m.limit = m.steps + entrySteps; m.steps > machineSteps || survey {
+			m.limit = m.steps + lateSteps
 		}
-		m.limit = m.steps + entrySteps
 		m.enterFunction(fn, survey)
 	})
 	m.rewind(start)

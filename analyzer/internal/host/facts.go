@@ -48,7 +48,7 @@ func eachConjunct(cond ir.Expr, visit func(ir.Expr)) {
 }
 
 func (m *machine) eachFact(visit func(ir.Expr)) {
-	m.spend(len(m.facts) / 16)
+	m.spend(len(m.facts) / 4)
 	for _, f := range m.facts {
 		eachConjunct(f.cond, visit)
 	}

@@ -159,6 +159,10 @@ func (m *machine) badArguments(d *dispatcher, c *call) *rejection {
 	if c.moreArgs || c.moreKeywords || len(c.keywords) > 0 || def.params.Vararg != nil || d.fn.wrapped || len(d.fn.defaults) > 0 {
 		return nil
 	}
+	// A test that was not understood may be what keeps the wrong tuple away.
+	if c.node != nil && len(c.node.Args) != given && slices.ContainsFunc(m.facts, func(f fact) bool { return isHidden(f.cond) }) {
+		return nil
+	}
 	// Numba drops surplus arguments once it has compiled the kernel.
 	if given == wanted || given > wanted && (len(d.signatures) > 0 || len(d.accepted) > 0) {
 		return nil

@@ -40,6 +40,7 @@ type program struct {
 	natives  map[string]native
 	outlines sync.Map // *names.Module to func() *outline
 	units    []*unit
+	leading  map[string]bool // the names of the functions that lead to a launch
 }
 
 // Analyze follows the host code of a project. If ctx ends, the result is partial.
@@ -52,7 +53,7 @@ func Analyze(ctx context.Context, project *names.Project, options Options) *Resu
 	if len(project.Seeds()) == 0 {
 		return &Result{}
 	}
-	p := &program{project: project, options: options, natives: newNatives()}
+	p := &program{project: project, options: options, natives: newNatives(), leading: map[string]bool{}}
 	p.findUnits(ctx)
 	machines := make([]*machine, len(p.units))
 	for i, u := range p.units {

@@ -12,9 +12,9 @@ import (
 const (
 	maxUnrolled     = 64
 	firstIterations = 2
-	loopSteps       = 20_000 // after which the rest of a loop is summarised
+	loopSteps       = 8_000 // after which the rest of a loop is summarised
 	maxEarlyExits   = 6
-	gentleRounds    = 3 // of widening, before a changing value is given up
+	gentleRounds    = 2 // of widening, before a changing value is given up
 )
 
 // A loop holds the targets of break and continue.
@@ -22,6 +22,64 @@ type loop struct {
 	exit, next *junction
 	start      int // steps spent before it
 	returns    int // arrivals at the function's end before it
+}
+
+// boundedLoop runs a loop within its budget, or else forgets what it may change.
+func (m *machine) boundedLoop(s pyparse.Stmt, run func()) {
+	budget, met := helperSteps, len(m.met)
+	if m.mayLaunch(s) {
+		budget = launchLoopSteps
+	}
+	if m.frame.survey || m.isAffordable(s, budget) {
+		exits, returns := m.frame.exit, m.returnCount()
+		if m.attempt(budget, run) {
+			return
+		}
+		if m.costly[s]++; exits != nil {
+			exits.arrivals = exits.arrivals[:returns]
+		}
+	}
+	m.loopLeads[s] = m.loopLeads[s] || len(m.met) > met
+	m.forgetBindings(s)
+	m.forgetVolatile(m.frame.module)
+	if m.frame.exit != nil && returnsFrom(s) {
+		m.branch(m.hiddenSymbol(ir.Bool), func() value { m.arrive(m.frame.exit, m.hidden()); return nil }, func() value { return nil })
+	}
+}
+
+// isAffordable reports whether to try again what may have run out of steps before.
+func (m *machine) isAffordable(node pyparse.Node, budget int) bool {
+	const retries = 3
+	return m.costly[node] == 0 || m.costly[node] < retries && m.muted == 0 && budget > helperSteps
+}
+
+func returnsFrom(s pyparse.Stmt) (found bool) {
+	pyparse.Inspect(s, func(node pyparse.Node) bool {
+		_, isReturn := node.(*pyparse.Return)
+		found = found || isReturn
+		return !found
+	})
+	return found
+}
+
+// mayLaunch judges by names whether a loop leads to a launch.
+func (m *machine) mayLaunch(s pyparse.Stmt) bool {
+	leads, known := m.loopLeads[s]
+	if !known {
+		pyparse.Inspect(s, func(node pyparse.Node) bool {
+			if c, ok := node.(*pyparse.Call); ok {
+				name := lastName(c.Func)
+				switch m.lookupLoaded(name, m.frame.scope).(type) {
+				case *configured, *dispatcher:
+					leads = true
+				}
+				leads = leads || looksLikeLaunch(c) || m.leading[name]
+			}
+			return !leads
+		})
+		m.loopLeads[s] = leads
+	}
+	return leads
 }
 
 func (m *machine) inLoop(run func(l *loop), orelse []pyparse.Stmt) {
@@ -55,7 +113,7 @@ func (m *machine) iterate(l *loop, body func()) {
 // canUnroll reports whether l can afford to run iteration i by itself.
 func (m *machine) canUnroll(l *loop, i int) bool {
 	spent := m.steps - l.start
-	return i < firstIterations || i < maxUnrolled && spent < loopSteps && spent < m.limit-m.steps &&
+	return i < firstIterations || i < maxUnrolled && (m.muted == 0 || spent < helperSteps/4) && spent < loopSteps && 2*spent < m.limit-m.steps &&
 		len(l.exit.arrivals)+m.returnCount()-l.returns < maxEarlyExits
 }
 
@@ -107,7 +165,7 @@ func (m *machine) forEach(l *loop, items *series, body func(item value)) {
 		m.assume(m.binary(ir.Ge, index, ir.Int(done)))
 		at(index)()
 	})
-	if isConst {
+	if isConst && m.muted == 0 {
 		m.iterate(l, at(ir.Int(count-1)))
 	}
 }

@@ -10,14 +10,16 @@ import (
 
 // Budgets, in steps. A step is about one expression or statement.
 const (
-	entrySteps     = 400_000   // a script, or a function entered from outside
-	statementSteps = 150_000   // one statement of a module
-	importSteps    = 60_000    // a module that is only imported
-	helperSteps    = 3_000     // a call that leads to no launch
-	machineSteps   = 4_000_000 // all the entries of one module
-	maxCallDepth   = 40
-	maxRecursion   = 3
-	maxItems       = 1024 // of a container whose items are tracked
+	entrySteps      = 150_000 // a script, or a function entered from outside
+	statementSteps  = 60_000  // one statement of a module
+	launchLoopSteps = 20_000  // a loop that leads to a launch
+	importSteps     = 30_000  // a module that is only imported
+	helperSteps     = 2_000   // a call or a loop that leads to no launch
+	machineSteps    = 400_000 // all the entries of one module, after which each gets lateSteps
+	lateSteps       = 5_000
+	maxCallDepth    = 40
+	maxRecursion    = 3
+	maxItems        = 1024 // of a container whose items are tracked
 )
 
 // A machine interprets the entry points of one module. It shares nothing
@@ -50,6 +52,10 @@ type machine struct {
 	guessing     int // cases under way that rest on a hidden condition
 	expecting    int // enclosing blocks that expect an exception
 
+	// costly counts how often each loop and function has run out of steps.
+	costly    map[pyparse.Node]int
+	loopLeads map[pyparse.Stmt]bool
+
 	allocations []*memory
 	opaque      map[opaqueKey]ir.Expr
 	strings     map[str]int64
@@ -74,6 +80,7 @@ func newMachine(p *program, u *unit) *machine {
 	m := &machine{
 		program: p, terms: newTerms(), output: newOutput(), unit: u,
 		modules: map[*names.Module]*module{}, opaque: map[opaqueKey]ir.Expr{}, strings: map[str]int64{},
+		costly: map[pyparse.Node]int{}, loopLeads: map[pyparse.Stmt]bool{},
 		epoch: 1, limit: machineSteps,
 	}
 	m.device = m.newCell(&gpu{id: ir.Int(0)})

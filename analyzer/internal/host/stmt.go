@@ -42,9 +42,9 @@ func (m *machine) exec(stmt pyparse.Stmt) {
 	case *pyparse.Match:
 		m.match(m.eval(s.Subject), s.Cases)
 	case *pyparse.For:
-		m.forLoop(s)
+		m.boundedLoop(s, func() { m.forLoop(s) })
 	case *pyparse.While:
-		m.whileLoop(s)
+		m.boundedLoop(s, func() { m.whileLoop(s) })
 	case *pyparse.With:
 		m.with(s.Items, s.Body)
 	case *pyparse.Try:

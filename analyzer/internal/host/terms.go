@@ -30,12 +30,20 @@ func (t *terms) intern(key termKey, e ir.Expr) ir.Expr {
 	if known, ok := t.made[key]; ok {
 		return known
 	}
-	weight := 2 + t.weights[key.x] + t.weights[key.y] + t.weights[key.z]
+	weight := 2 + t.weight(key.x) + t.weight(key.y) + t.weight(key.z)
 	if weight > maxWeight {
 		e, weight = &ir.Symbol{Name: "...", T: e.Type()}, 0
 	}
 	t.made[key], t.weights[e] = e, weight
 	return e
+}
+
+func (t *terms) weight(e ir.Expr) int {
+	switch e.(type) {
+	case nil, ir.Const, *ir.Symbol:
+		return 0
+	}
+	return t.weights[e]
 }
 
 func constant(e ir.Expr) (int64, bool) {

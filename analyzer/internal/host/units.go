@@ -118,6 +118,7 @@ func (p *program) link() {
 		if name == "__init__" && d.class != nil {
 			name = d.class.Name
 		}
+		p.leading[name] = true
 		for _, caller := range users[name] {
 			if caller.def != d && (caller.unit == callee.unit || p.canSee(caller.unit, callee.unit, d)) {
 				d.callers++
