@@ -277,16 +277,16 @@ func (m *machine) invoke(fn *function, c *call) value {
 			active++
 		}
 	}
-	budget := helperSteps
-	if fn.def.leads || fn.def.usesCUDA || fn.def.name == "__init__" {
-		budget = (m.limit - m.steps) * 3 / 4
-	}
+	budget := m.budgetFor(fn.def)
 	if !fn.def.isGenerator && active < maxRecursion && m.frame.depth < maxCallDepth && m.isAffordable(fn.def.node, budget) {
 		var result value
-		if m.attempt(budget, func() { result = m.run(fn, c, false) }) {
+		before := m.open()
+		switch finished := m.attempt(budget, func() { result = m.run(fn, c, false) }); {
+		case finished && m.dead && m.frame.survey:
+			m.rewind(before)
+		case finished:
 			return result
-		}
-		if m.steps < m.limit { // else it was a caller's budget that ran out
+		case m.steps < m.limit: // else it was a caller's budget that ran out
 			m.costly[fn.def.node]++
 		}
 	}
@@ -294,8 +294,24 @@ func (m *machine) invoke(fn *function, c *call) value {
 	return nil
 }
 
+func (m *machine) budgetFor(d *definition) int {
+	share := (m.limit - m.steps) * 3 / 4
+	switch {
+	case m.frame.survey && !d.makesKernels:
+		return surveySteps
+	case len(d.sites) > 0, d.leads && m.frame.depth == 0:
+		return min(share, statementSteps)
+	case d.leads || d.usesCUDA || d.name == "__init__":
+		return min(share, callerSteps)
+	}
+	return helperSteps
+}
+
 // skip stands for a call that is not followed.
 func (m *machine) skip(fn *function, c *call) {
+	if m.muted == 0 {
+		m.skipped[fn.def] = true
+	}
 	m.forget(c.values()...)
 	if fn.def.usesCUDA {
 		m.set(m.device, m.hidden())

@@ -109,6 +109,7 @@ func isDecorated(d *definition) bool {
 
 // guard makes a defect in kcheck cost only one entry point.
 func (m *machine) guard(work func()) {
+	m.fruitful = m.steps
 	defer func() {
 		if failure := recover(); failure != nil && failure != (exhausted{}) {
 			m.errors = append(m.errors, model.FileError{
@@ -131,8 +132,13 @@ func (m *machine) enter(d *definition, survey bool) {
 	}
 	start := m.open()
 	m.guard(func() {
-		if m.limit = m.steps + entrySteps; m.steps > machineSteps || survey {
-			m.limit = m.steps + lateSteps
+		switch {
+		case len(d.sites) > 0 || d.makesKernels:
+			m.limit = m.steps + entrySteps
+		case m.steps > machineSteps:
+			m.limit = m.steps + helperSteps
+		default:
+			m.limit = m.steps + 2*callerSteps
 		}
 		m.enterFunction(fn, survey)
 	})

@@ -176,6 +176,9 @@ func (f *freezer) value(v value, attrs []*read) model.Value {
 		if isCode(v.yes) && (v.no == none{}) {
 			return f.value(v.yes, attrs)
 		}
+		if isCode(v.no) && (v.yes == none{}) {
+			return f.value(v.no, attrs)
+		}
 		return f.value(f.cover(v), attrs)
 	case *unknown:
 		return model.Unknown{Reason: "`" + v.name + "` is not fixed by the source", Number: v.asNumber(), Array: f.array(f.arrayIn(v))}

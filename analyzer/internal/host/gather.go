@@ -33,11 +33,14 @@ type progress struct {
 	callees  map[*definition]bool // called by device code
 	launched map[*definition]bool
 	escaped  map[*definition]bool
+	skipped  map[*definition]bool // called, but not followed to its end
+	// launchers pairs each function with the kernels launched while it ran.
+	launchers map[[2]*definition]bool
 }
 
 func newProgress() progress {
 	type set = map[*definition]bool
-	return progress{map[*pyparse.Call]siteState{}, map[*definition]*function{}, set{}, set{}, set{}, set{}, set{}}
+	return progress{map[*pyparse.Call]siteState{}, map[*definition]*function{}, set{}, set{}, set{}, set{}, set{}, set{}, map[[2]*definition]bool{}}
 }
 
 func (p *progress) add(other *progress) {
@@ -50,6 +53,8 @@ func (p *progress) add(other *progress) {
 	maps.Copy(p.callees, other.callees)
 	maps.Copy(p.launched, other.launched)
 	maps.Copy(p.escaped, other.escaped)
+	maps.Copy(p.skipped, other.skipped)
+	maps.Copy(p.launchers, other.launchers)
 }
 
 // output is what one machine has found.
@@ -128,6 +133,11 @@ func (p *program) gather(machines []*machine, seen *progress) *Result {
 				l.Func = shared[l.function.digest]
 			}
 			result.Launches = append(result.Launches, l.Launch)
+		}
+	}
+	for pair := range seen.launchers {
+		if seen.skipped[pair[0]] {
+			seen.escaped[pair[1]] = true
 		}
 	}
 	for d, kernel := range kernels {

@@ -44,8 +44,8 @@ func (m *machine) launch(k *configured, c *call) {
 func (m *machine) meet(d *dispatcher, c *call) {
 	m.events++
 	m.met, m.launched[d.fn.def] = append(m.met, d.fn.def), true
-	if c.node != nil {
-		m.sites[c.node] = resolved
+	if c.node != nil && m.sites[c.node] != resolved {
+		m.sites[c.node], m.steps = resolved, min(m.steps, m.fruitful)
 	}
 	if m.kernels[d.fn.def] == nil {
 		m.unfrozen = append(m.unfrozen, d)
@@ -53,6 +53,9 @@ func (m *machine) meet(d *dispatcher, c *call) {
 	for f := m.frame; f != nil; f = f.caller {
 		if f.survey {
 			m.escaped[d.fn.def] = true
+		}
+		if f.fn != nil {
+			m.launchers[[2]*definition{f.fn.def, d.fn.def}] = true
 		}
 	}
 	for i, arg := range c.args {

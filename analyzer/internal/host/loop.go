@@ -12,7 +12,7 @@ import (
 const (
 	maxUnrolled     = 64
 	firstIterations = 2
-	loopSteps       = 8_000 // after which the rest of a loop is summarised
+	loopSteps       = 5_000 // after which the rest of a loop is summarised
 	maxEarlyExits   = 6
 	gentleRounds    = 2 // of widening, before a changing value is given up
 )
@@ -40,6 +40,9 @@ func (m *machine) boundedLoop(s pyparse.Stmt, run func()) {
 		}
 	}
 	m.loopLeads[s] = m.loopLeads[s] || len(m.met) > met
+	if m.loopLeads[s] && m.muted == 0 && m.frame.fn != nil {
+		m.skipped[m.frame.fn.def] = true
+	}
 	m.forgetBindings(s)
 	m.forgetVolatile(m.frame.module)
 	if m.frame.exit != nil && returnsFrom(s) {
@@ -130,8 +133,9 @@ func (m *machine) forLoop(s *pyparse.For) {
 func (m *machine) forEach(l *loop, items *series, body func(item value)) {
 	length := m.refine(items.length)
 	count, isConst := constant(length)
-	if m.frame.survey && count == 0 {
-		length, isConst = m.hiddenSize(), false
+	if m.frame.survey {
+		m.iterate(l, func() { body(items.item(m.hiddenSize())) })
+		return
 	}
 	at := func(index ir.Expr) func() {
 		return func() {
@@ -173,6 +177,10 @@ func (m *machine) forEach(l *loop, items *series, body func(item value)) {
 func (m *machine) whileLoop(s *pyparse.While) {
 	m.inLoop(func(l *loop) {
 		body := func() { m.block(s.Body) }
+		if m.frame.survey {
+			m.iterate(l, body)
+			return
+		}
 		for i := 0; !m.dead && m.canUnroll(l, i); i++ {
 			holds, decided := m.decide(m.test(s.Test))
 			if !decided {
@@ -235,7 +243,7 @@ func (m *machine) trial(l *loop, body func()) (changes []write) {
 		if w.cell.born >= start.epoch {
 			w.cell.v = w.v
 		}
-		return w.cell.born >= start.epoch
+		return w.cell.born >= start.epoch || w.cell.owner != nil && w.cell.owner.transient
 	})
 }
 
@@ -286,7 +294,13 @@ func (m *machine) comprehend(clauses []*pyparse.Comprehension, emit func()) (exa
 		}
 		return exact
 	}
-	m.inLoop(func(l *loop) { m.forEach(l, items, body) }, nil)
+	m.inLoop(func(l *loop) {
+		if m.muted == 0 {
+			m.forEach(l, items, body)
+		} else {
+			m.summarise(l, nil, func() { body(items.item(m.hiddenSize())) })
+		}
+	}, nil)
 	return false
 }
 
@@ -294,6 +308,7 @@ func (m *machine) comprehend(clauses []*pyparse.Comprehension, emit func()) (exa
 func (m *machine) collect(clauses []*pyparse.Comprehension, elements ...pyparse.Expr) (items []value, exact bool) {
 	outer := m.frame.scope
 	m.frame.scope = m.newScope(outer)
+	m.frame.scope.transient = true
 	exact = m.comprehend(clauses, func() {
 		for _, element := range elements {
 			items = append(items, m.eval(element))

@@ -8,15 +8,17 @@ import (
 	"kcheck/pyparse"
 )
 
-// Budgets, in steps. A step is about one expression or statement.
+// Budgets, in steps. A step is about one expression or statement. Steps that
+// end at a launch not seen before are refunded, so these bound fruitless work.
 const (
-	entrySteps      = 150_000 // a script, or a function entered from outside
-	statementSteps  = 60_000  // one statement of a module
-	launchLoopSteps = 20_000  // a loop that leads to a launch
-	importSteps     = 30_000  // a module that is only imported
-	helperSteps     = 2_000   // a call or a loop that leads to no launch
-	machineSteps    = 400_000 // all the entries of one module, after which each gets lateSteps
-	lateSteps       = 5_000
+	entrySteps      = 40_000 // a script, or a function entered from outside
+	statementSteps  = 30_000 // one statement of a module, or a function that holds a launch
+	launchLoopSteps = 12_000 // a loop that leads to a launch
+	importSteps     = 10_000 // a module that is only imported
+	callerSteps     = 5_000  // a call that may lead to a launch
+	helperSteps     = 1_500  // a call or a loop that leads to none
+	surveySteps     = 200    // a call made during a survey
+	machineSteps    = 30_000 // the entries of one module, after which each gets callerSteps or less
 	maxCallDepth    = 40
 	maxRecursion    = 3
 	maxItems        = 1024 // of a container whose items are tracked
@@ -47,6 +49,7 @@ type machine struct {
 	catch  *junction
 
 	steps, limit int
+	fruitful     int // steps spent before this entry, which no refund undoes
 	importing    int // modules under way that are only imported
 	muted        int // reasons to record nothing
 	guessing     int // cases under way that rest on a hidden condition

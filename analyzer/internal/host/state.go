@@ -56,7 +56,9 @@ type scope struct {
 	born   int
 	// captured means that a closure may outlive the call that made the scope.
 	captured bool
-	class    *class // set for a class body, which nested functions do not see
+	// transient marks a comprehension's, whose variables are set before each use.
+	transient bool
+	class     *class // set for a class body, which nested functions do not see
 }
 
 func (m *machine) newScope(parent *scope) *scope {

@@ -1,0 +1,227 @@
+package host
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/tools/txtar"
+
+	"kcheck/analyzer/internal/names"
+	"kcheck/internal/ir"
+	"kcheck/internal/model"
+)
+
+const preamble = `import math
+import numpy as np
+from numba import cuda
+@cuda.jit
+def k(x):
+    x[cuda.grid(1)] = 1
+a = np.zeros(8)
+`
+
+func analyze(t testing.TB, source string) *Result {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "program.py")
+	return analyzePaths(t, []string{path}, map[string][]byte{path: []byte(source)})
+}
+
+func analyzePaths(t testing.TB, paths []string, overlay map[string][]byte) *Result {
+	t.Helper()
+	project := names.Load(t.Context(), paths, overlay)
+	result := Analyze(t.Context(), project, Options{Decorators: []string{"acme.kernel"}})
+	if failures := append(result.Errors, project.Errors()...); len(failures) > 0 {
+		t.Fatal(failures)
+	}
+	return result
+}
+
+// show prints an expression, with "?" for one that rests on a hidden symbol.
+func show(e ir.Expr) string {
+	if e == nil || isHidden(e) {
+		return "?"
+	}
+	switch e := e.(type) {
+	case ir.Const:
+		return fmt.Sprint(e.Float())
+	case *ir.Symbol:
+		return e.Name
+	case *ir.Binary:
+		op := map[ir.Op]string{ir.Add: "+", ir.Sub: "-", ir.Mul: "*", ir.FloorDiv: "//", ir.Eq: "==", ir.Ge: ">=", ir.Gt: ">", ir.Le: "<=", ir.Mod: "%"}
+		return "(" + show(e.X) + op[e.Op] + show(e.Y) + ")"
+	}
+	return fmt.Sprintf("%T", e)
+}
+
+func showValue(v model.Value) string {
+	switch v := v.(type) {
+	case model.Scalar:
+		return show(v.Expr)
+	case model.Unknown:
+		return showValue(v.Array)
+	case *model.Array:
+		var extents []string
+		for _, extent := range v.Shape.Extents {
+			extents = append(extents, show(extent))
+		}
+		text := "[" + strings.Join(extents, ",") + "]"
+		if v.Contents != nil {
+			text += "="
+		}
+		return text
+	}
+	return fmt.Sprintf("%T", v)
+}
+
+// showLaunches prints "kernel grid.x block.x args if facts" for each launch,
+// with "=" after an array whose contents are known, and N's captured value.
+func showLaunches(result *Result) string {
+	var lines []string
+	for _, l := range result.Launches {
+		words := []string{l.Kernel.Name, show(l.Grid[0]), show(l.Block[0])}
+		for _, arg := range l.Args {
+			words = append(words, showValue(arg))
+		}
+		if n := l.Func.Captured["N"]; n != nil {
+			words = append(words, "N="+showValue(n))
+		}
+		for _, fact := range l.Facts {
+			words = append(words, "if", show(fact))
+		}
+		lines = append(lines, strings.Join(words, " "))
+	}
+	return strings.Join(lines, "; ")
+}
+
+func TestLaunches(t *testing.T) {
+	for _, c := range [][2]string{
+		{"k[2, 4](a)\nk[3, 4](a)", "k 2 4 [8]=; k 3 4 [8]"},
+		{"cfg = (2, 4)\nrun = k[cfg]\nrun(*[a])", "k 2 4 [8]="},
+		{"k.forall(9, tpb=4)(a[1::2])", "k 3 4 [4]="},
+		{"def f(x):\n  k[math.ceil(len(x) / 32), 32](cuda.device_array_like(x))", "k ((x.shape[0]+31)//32) 32 [x.shape[0]]"},
+		{"def f(n):\n  k[int(np.ceil(n / 32)), 32](np.empty(n - 1))", "k ((n+31)//32) 32 [(n-1)]"},
+		{"def f(n, t):\n  k[-(-n // t), t](np.empty(n))", "k ((n+(t-1))//t) t [n]"},
+		{"def f(n):\n  if n % 4:\n    raise ValueError\n  k[n // 4, 4](np.empty(n))", "k (n//4) 4 [n] if ((n%4)==0)"},
+		{"def f(n):\n  t = 8 if n > 64 else 4\n  k[n, t](a.T * n)", "k n 8 [?] if (n>64); k n 4 [?] if (n<=64)"},
+		{"def f(n):\n  k[n, 1](a)\nf(3)", "k 3 1 [8]="},
+		{"n = 1 if coin() else 2\nk[n, 1](a)", "k ? 1 [8]="},
+		{"def g(c):\n  if c:\n    return 1\n  return 2\nk[g(0), g(5)](a)", "k 2 1 [8]="},
+		{"sizes = [1]\nmutate(sizes, a)\nk[sizes[0], 1](a)", "k ? 1 [8]"},
+		{"b = a[2:]\nb[pick()] = 5\nk[1, 1](a)", "k 1 1 [8]"},
+		{"n = 1\nwhile n < 100:\n  n *= 2\nk[n, 1](a)", "k 128 1 [8]="},
+		{"n = 1\nwhile more():\n  n += 1\nk[n, 1](a)", "k ? 1 [8]="},
+		{"n = 0\nfor i in range(1000):\n  n += 1\nk[n, 1](a)", "k ? 1 [8]="},
+		{"for i in range(1, 3):\n  k[i, 1](np.empty(i))", "k 1 1 [1]; k 2 1 [2]"},
+		{"T = 4\ndef setup():\n  global T\n  T = 8\ndef f():\n  k[1, T](np.empty(2))", "k 1 ? [2]"},
+		{"class B:\n  t = 4\n  def __init__(s, n):\n    s.n = n\nclass C(B):\n  def __init__(s):\n    super().__init__(6)\n  def go(s):\n    k[s.n, s.t](a)\nC().go()", "k 6 4 [8]="},
+		{"table = {'g': 2, 'k': k}\ntable['k'][table['g'], table.get('b', 3)](a)", "k 2 3 [8]="},
+		{"import argparse\np = argparse.ArgumentParser()\np.add_argument('-n', '--num-blocks', default=5)\nk[p.parse_args().num_blocks, 1](a)", "k 5 1 [8]="},
+		{"def make(N):\n  def f(x):\n    x[N] = 0\n  return cuda.jit('void(f8[:])')(f)\nmake(3)[1, 1](a)", "f 1 1 [8]= N=3"},
+		{"N = 1\n@cuda.jit\ndef f(x):\n  x[N] = 0\nf[1, 1](a)\nN = 2\nf[2, 1](a)", "f 1 1 [8]= N=1; f 2 1 [8] N=1"},
+		{"import acme\n@acme.kernel\ndef f(x):\n  pass\nf[1, 2](a)", "f 1 2 [8]="},
+		{"from numba import config\nn = 1 if config.ENABLE_CUDASIM else 9\nk[n, 1](a)", "k 9 1 [8]="},
+		{"import triton\n@triton.jit\ndef f(x):\n  pass\nf[1, 2](a)", ""},
+
+		// Whatever cannot end, or is too large, is unknown.
+		{"k[2**10**10, 1 << 99](a)", "k ? ? [8]="},
+		{"k[len([0] * 10**9) // 10**9, 1](np.zeros(10**9) + 1)", "k 1 1 [1e+09]"},
+		{"def r(n):\n  return r(n + 1) + r(n + 2)\nk[r(0), 1](a)", "k ? 1 [8]="},
+		{"while True:\n  k[1, 1](np.empty(2))", "k 1 1 [2]"},
+		{"l = []\nl.append(l)\nprint(l == l, np.array(l))\nk[1, 1](a)", "k 1 1 [8]="},
+	} {
+		if got := showLaunches(analyze(t, preamble+c[0])); got != c[1] {
+			t.Errorf("%s\n got %s\nwant %s", c[0], got, c[1])
+		}
+	}
+}
+
+func TestEqualShapesAreOneShape(t *testing.T) {
+	result := analyze(t, preamble+"@cuda.jit\ndef add(x, y): pass\ndef f(x, y):\n  assert x.shape == y.shape\n  add[1, 1](x, y)")
+	if args := result.Launches[0].Args; args[0].(model.Unknown).Array.Shape != args[1].(model.Unknown).Array.Shape {
+		t.Error("the shapes are unrelated")
+	}
+}
+
+func TestDroppedLaunchesEscape(t *testing.T) {
+	for source, want := range map[string]bool{
+		"k[1, 1](a)":           false,
+		"k[1, 1](a)\nstash(k)": true,
+		"for i in range(1, 12):\n  for j in range(1, 12):\n    k[i, j](a)": true,
+	} {
+		if got := analyze(t, preamble+source).Kernels[0].Escapes; got != want {
+			t.Errorf("%s\nEscapes is %v", source, got)
+		}
+	}
+}
+
+func TestKernelForms(t *testing.T) {
+	var got []string
+	for _, kernel := range analyze(t, `import numba as nb
+from numba import cuda as gpu, guvectorize, vectorize, float32
+jit = gpu.jit(fastmath=True)
+def wrapper(f): return gpu.jit(f)
+@nb.cuda.jit(float32[:, ::1](float32), device=True)
+def helper(x): return x
+@jit
+def held(x): pass
+@wrapper
+def wrapped(x): pass
+def factory(n):
+    @gpu.jit
+    def nested(x): x[gpu.grid(1)] = n
+    return nested
+class C:
+    @staticmethod
+    @gpu.jit((float32[:],))
+    def static(x): pass
+@guvectorize(["(f4[:], f4[:])"], "(n) -> (n)", target="cuda")
+def general(x, y): pass
+@vectorize(["f4(f4)"], target="cuda")
+def each(x): return x
+@vectorize(["f4(f4)"])
+def on_cpu(x): return x
+`).Kernels {
+		got = append(got, fmt.Sprint(kernel.Name, kernel.Layout, len(kernel.Func.Signatures)))
+	}
+	if want := []string{"held0", "wrapped0", "nested0", "static1", "general(n)->(n)1", "each1"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+// TestProjects reads archives whose comment has lines of "FILE: LAUNCHES",
+// the launches found when only that file is checked.
+func TestProjects(t *testing.T) {
+	paths, _ := filepath.Glob("testdata/*.txtar")
+	if len(paths) == 0 {
+		t.Fatal("no projects")
+	}
+	for _, path := range paths {
+		archive, err := txtar.ParseFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		files, err := txtar.FS(archive)
+		dir := t.TempDir()
+		if err != nil || os.CopyFS(dir, files) != nil {
+			t.Fatal("cannot unpack", path, err)
+		}
+		for line := range strings.Lines(string(archive.Comment)) {
+			file, want, _ := strings.Cut(strings.TrimSpace(line), ": ")
+			if got := showLaunches(analyzePaths(t, []string{filepath.Join(dir, file)}, nil)); got != want {
+				t.Errorf("%s, %s:\n got %s\nwant %s", path, file, got, want)
+			}
+		}
+	}
+}
+
+func BenchmarkAnalyze(b *testing.B) {
+	paths, _ := filepath.Glob("../../../testdata/cases/*/*.py")
+	project := names.Load(b.Context(), paths, nil)
+	for b.Loop() {
+		Analyze(b.Context(), project, Options{})
+	}
+}

@@ -1,0 +1,70 @@
+package names
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+)
+
+func TestLoad(t *testing.T) {
+	dir := t.TempDir()
+	overlay := map[string][]byte{}
+	paths := []string{filepath.Join(dir, "missing.py"), dir}
+	for name, text := range map[string]string{
+		"kernel.py":  "from numba import cuda\n",
+		"launch.py":  "k[1, 2](a)\n",
+		"plain.py":   "'see [this](there)'\n",
+		"old.py":     "# numba and cuda\nprint 'x'\n",
+		"invalid.py": "from numba import cuda\ndef (\n",
+	} {
+		paths = append(paths, filepath.Join(dir, name))
+		overlay[filepath.Join(dir, name)] = []byte(text)
+	}
+	p := Load(t.Context(), paths, overlay)
+	var parsed, failed []string
+	for _, file := range p.Files() {
+		if parsed = append(parsed, filepath.Base(file.Path)); p.File(file.Pos()) != file || !p.IsGiven(file.End()) {
+			t.Errorf("%s does not hold its own positions", file.Path)
+		}
+	}
+	for _, failure := range p.Errors() {
+		failed = append(failed, filepath.Base(failure.Path))
+	}
+	if want := []string{"kernel.py", "launch.py"}; !slices.Equal(parsed, want) {
+		t.Errorf("parsed %q, want %q", parsed, want)
+	}
+	if want := []string{filepath.Base(dir), "invalid.py", "missing.py"}; !slices.Equal(failed, want) {
+		t.Errorf("failed on %q, want %q", failed, want)
+	}
+	if file, err := p.Open(filepath.Join(dir, "plain.py")); err != nil || len(file.Body) != 1 {
+		t.Errorf("Open gave %v, %v", file, err)
+	}
+}
+
+func TestSearchSkipsLinksAndEnvironments(t *testing.T) {
+	dir := t.TempDir()
+	const user = "from kernels import k\n"
+	overlay := map[string][]byte{}
+	for name, text := range map[string]string{
+		"setup.py": "", "kernels.py": "from numba import cuda\n", "deep/er/user.py": user,
+		"deep/idle.py": "import kernels\n", "env/pyvenv.cfg": "", "env/lib/user.py": user,
+	} {
+		overlay[filepath.Join(dir, name)] = []byte(text)
+	}
+	if err := os.Symlink(dir, filepath.Join(dir, "loop")); err != nil {
+		t.Log("no symbolic links here:", err)
+	}
+	p := Load(t.Context(), []string{filepath.Join(dir, "kernels.py")}, overlay)
+	found := p.Importers(t.Context(), map[*Module][]string{p.Seeds()[0]: {"k"}})
+	if len(found) != 1 || found[0].File.Path != filepath.Join(dir, "deep/er/user.py") || p.IsGiven(found[0].File.Pos()) {
+		t.Errorf("found %v", found)
+	}
+}
+
+func BenchmarkLoad(b *testing.B) {
+	paths, _ := filepath.Glob("../../../testdata/cases/*/*.py")
+	for b.Loop() {
+		Load(b.Context(), paths, nil)
+	}
+}
