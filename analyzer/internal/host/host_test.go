@@ -106,7 +106,7 @@ func TestLaunches(t *testing.T) {
 		{"def f(n):\n  k[int(np.ceil(n / 32)), 32](np.empty(n - 1))", "k ((n+31)//32) 32 [(n-1)]"},
 		{"def f(n, t):\n  k[-(-n // t), t](np.empty(n))", "k ((n+(t-1))//t) t [n]"},
 		{"def f(n):\n  if n % 4:\n    raise ValueError\n  k[n // 4, 4](np.empty(n))", "k (n//4) 4 [n] if ((n%4)==0)"},
-		{"def f(n):\n  t = 8 if n > 64 else 4\n  k[n, t](a.T * n)", "k n 8 [?] if (n>64); k n 4 [?] if (n<=64)"},
+		{"def f(n):\n  t = 8 if n > 64 else 4\n  k[n, t](a)", "k n 8 [8]= if (n>64); k n 4 [8]= if (n<=64)"},
 		{"def f(n):\n  k[n, 1](a)\nf(3)", "k 3 1 [8]="},
 		{"n = 1 if coin() else 2\nk[n, 1](a)", "k ? 1 [8]="},
 		{"def g(c):\n  if c:\n    return 1\n  return 2\nk[g(0), g(5)](a)", "k 2 1 [8]="},

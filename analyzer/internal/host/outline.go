@@ -11,13 +11,15 @@ import (
 
 // An outline is what a module's syntax alone shows.
 type outline struct {
-	top         *definition // the module's own statements
-	definitions []*definition
-	byNode      map[pyparse.Node]*definition
-	imported    map[string]bool   // every word of its imports
-	aliases     map[string]string // local name to imported name
-	changes     []change          // of globals, by functions
-	setByMethod map[string]bool   // attributes assigned outside a constructor
+	top          *definition // the module's own statements
+	definitions  []*definition
+	byNode       map[pyparse.Node]*definition
+	imported     map[string]bool   // every word of its imports
+	aliases      map[string]string // local name to imported name
+	wholeModules map[string]bool   // the words of its plain imports
+	results      []string          // the globals that are set by a call, so may be kernels
+	changes      []change          // of globals, by functions
+	setByMethod  map[string]bool   // attributes assigned outside a constructor
 }
 
 // A change is a statement that rebinds a variable, or alters its object.
@@ -85,7 +87,7 @@ func newOutline(source *names.Module) *outline {
 	o := &outline{
 		top:    &definition{module: source, mentions: map[string]bool{}},
 		byNode: map[pyparse.Node]*definition{}, imported: map[string]bool{},
-		aliases: map[string]string{}, setByMethod: map[string]bool{},
+		wholeModules: map[string]bool{}, aliases: map[string]string{}, setByMethod: map[string]bool{},
 	}
 	o.scan(o.top, nil, source.Body)
 	for _, d := range o.definitions {
@@ -157,7 +159,7 @@ func (o *outline) scanNode(d *definition, class *pyparse.ClassDef, root pyparse.
 func (o *outline) noteImports(module string, aliases []*pyparse.Alias) {
 	for _, alias := range aliases {
 		for word := range strings.SplitSeq(module+"."+alias.Name, ".") {
-			o.imported[word] = true
+			o.imported[word], o.wholeModules[word] = true, o.wholeModules[word] || module == ""
 		}
 		if alias.Asname != "" {
 			o.aliases[alias.Asname] = alias.Name
@@ -198,6 +200,10 @@ func (o *outline) note(d *definition, node pyparse.Node) {
 		d.mentions[lastName(n.Func)] = true
 		if method, ok := n.Func.(*pyparse.Attribute); ok && hasWord("append extend insert pop update add clear setdefault remove fill", method.Attr) {
 			alters(method.Value)
+		}
+	case *pyparse.Assign:
+		if _, isCall := n.Value.(*pyparse.Call); isCall && d == o.top && lastName(n.Targets[0]) != "" {
+			o.results = append(o.results, lastName(n.Targets[0]))
 		}
 	case *pyparse.Global:
 		rebinds(n.Names)

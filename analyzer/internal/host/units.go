@@ -14,9 +14,8 @@ const maxSearchRounds = 4
 // A unit is a module whose code is entered from outside.
 type unit struct {
 	*outline
-	source  *names.Module
-	isCUDA  bool // it names Numba CUDA itself
-	offered bool // its importers have been looked for
+	source *names.Module
+	isCUDA bool // it names Numba CUDA itself
 }
 
 // findUnits gathers the given modules and those that lead into them.
@@ -40,10 +39,11 @@ func (p *program) findUnits(ctx context.Context) {
 		if p.link(); round == maxSearchRounds {
 			return
 		}
+		// A module that offers nothing of its own may pass on what others do.
 		offers := map[*names.Module][]string{}
 		for _, u := range p.units {
-			if offered := u.offers(round > 0); !u.offered && len(offered) > 0 {
-				offers[u.source], u.offered = offered, true
+			if offered := u.offers(); len(offered) > 0 || u.source.IsPackage() {
+				offers[u.source] = offered
 			}
 		}
 		next = p.project.Importers(ctx, offers)
@@ -51,8 +51,8 @@ func (p *program) findUnits(ctx context.Context) {
 }
 
 // offers returns the names by which another module can reach a launch or a
-// kernel. A module that was found by search may be there to re-export them.
-func (u *unit) offers(found bool) []string {
+// kernel.
+func (u *unit) offers() []string {
 	var offered []string
 	for _, d := range u.definitions {
 		switch {
@@ -63,15 +63,8 @@ func (u *unit) offers(found bool) []string {
 			offered = append(offered, d.name)
 		}
 	}
-	if u.isCUDA && u.top.makesKernels || found && !u.top.leads && len(u.definitions) == 0 {
-		for name := range u.top.mentions {
-			offered = append(offered, name)
-		}
-		for name := range u.imported {
-			if found && name != "" && !isLibrary(name) && len(u.definitions) == 0 {
-				offered = append(offered, name)
-			}
-		}
+	if u.isCUDA && u.top.leads {
+		offered = append(offered, u.results...)
 	}
 	return offered
 }
@@ -133,5 +126,8 @@ func (p *program) canSee(from, to *unit, d *definition) bool {
 		return false
 	}
 	named := from.imported[to.source.Name] || d.class == nil && from.imported[d.name] || d.class != nil && from.imported[d.class.Name]
+	for _, name := range to.source.Packages() {
+		named = named || d.class == nil && from.imported[name] && from.wholeModules[name]
+	}
 	return named && p.project.SameProject(from.source, to.source)
 }

@@ -57,6 +57,16 @@ func (m *Module) IsNotebook() bool {
 	return m.source != nil && filepath.Ext(m.source.abs) == ".ipynb" && m == m.source.modules[0]
 }
 
+// IsPackage reports whether m can have submodules.
+func (m *Module) IsPackage() bool { return m.isPackage }
+
+// Packages returns the names of the nearest folders that hold m, through which
+// its names may be re-exported.
+func (m *Module) Packages() []string {
+	parent := filepath.Dir(m.dir)
+	return []string{filepath.Base(m.dir), filepath.Base(parent), filepath.Base(filepath.Dir(parent))}
+}
+
 // Import returns the module that `import name` gives in from, or nil if the
 // project has none. The name has no dots; see [Project.Submodule].
 func (p *Project) Import(from *Module, name string) *Module {

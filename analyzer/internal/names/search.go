@@ -165,6 +165,9 @@ func (p *Project) Importers(ctx context.Context, offers map[*Module][]string) []
 
 	searches := map[*source][]query{}
 	for top, q := range queries {
+		if len(q.names) == 0 {
+			continue
+		}
 		for _, s := range p.listing(top) {
 			searches[s] = append(searches[s], q)
 		}
