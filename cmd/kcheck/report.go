@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -31,15 +32,21 @@ func (a *analysis) report(cmd *cobra.Command) error {
 		options.Verified = cmd.Name() == "verify"
 		return output.Write(w, &a.Report, options)
 	}
-	var err error
-	if path := a.job.flags.outputFile; path == "" || path == "-" {
-		err = write(cmd.OutOrStdout())
-	} else if a.job.isGiven(a.job.cwd.Name(path)) {
-		err = fmt.Errorf("--output-file: %s is one of the files being checked", path)
-	} else {
-		err = atomicfile.Write(path, write)
+	return cmp.Or(a.job.deliver(cmd, write), a.status(slices.ContainsFunc(a.Findings, isFault)))
+}
+
+// deliver hands write the place where the report is to go.
+func (j *job) deliver(cmd *cobra.Command, write func(io.Writer) error) error {
+	path := j.flags.outputFile
+	switch {
+	case path == "" || path == "-" || path == "/dev/stdout":
+		return write(cmd.OutOrStdout())
+	case path == os.DevNull:
+		return nil
+	case j.isGiven(j.cwd.Name(path)):
+		return fmt.Errorf("--output-file: %s is one of the files being checked", path)
 	}
-	return cmp.Or(err, a.status(slices.ContainsFunc(a.Findings, isFault)))
+	return atomicfile.Write(path, write)
 }
 
 func isFault(f *model.Finding) bool { return f.Severity != model.Note }
