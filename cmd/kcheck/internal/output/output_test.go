@@ -202,6 +202,23 @@ func TestFingerprints(t *testing.T) {
 	}
 }
 
+func TestRelatedPlacesShareARemark(t *testing.T) {
+	f := &model.Finding{Location: model.Location{Path: "a.py"}, Details: []string{"launched at line 30 with 1 block"}}
+	relate := func(path string, line int, message string) {
+		f.Related = append(f.Related, model.Related{Location: model.Location{Path: path, Line: line}, Message: message})
+	}
+	relate("a.py", 30, "launched")
+	relate("a.py", 3, "called")
+	relate("b.py", 30, "read")
+	for line := range 28 {
+		relate("a.py", 1+line/2, "read")
+	}
+	want := []string{"line 3: called", "b.py:30:1: read", "lines 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12 and 2 more: read"}
+	if got := relatedRemarks(f); !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func BenchmarkWrite(b *testing.B) {
 	for format := range Format(len(FormatNames)) {
 		report, options := sample(b, "a.py", format)

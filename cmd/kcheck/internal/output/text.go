@@ -73,31 +73,36 @@ func (t *textWriter) explain(f *model.Finding) {
 // line, and share a remark if they have one message.
 func relatedRemarks(f *model.Finding) []string {
 	isNear := func(r model.Related) bool { return r.Path == f.Path && r.Cell == f.Cell }
-	var remarks []string
-	for _, related := range f.Related {
-		if isMentioned(related, f) {
-			continue
-		}
-		where := place(related.Location)
+	places := slices.DeleteFunc(slices.Clone(f.Related), func(r model.Related) bool { return isMentioned(r, f) })
+	lines := map[string][]int{}
+	for _, related := range places {
 		if isNear(related) {
-			var lines []int
-			for _, other := range f.Related {
-				if isNear(other) && other.Message == related.Message {
-					lines = append(lines, other.Line)
-				}
-			}
-			slices.Sort(lines)
-			lines = slices.Compact(lines)
-			if where = "line "; len(lines) > 1 {
-				where = "lines "
-			}
-			where += strings.Join(convert(lines, strconv.Itoa), ", ")
+			lines[related.Message] = append(lines[related.Message], related.Line)
 		}
-		if remark := where + ": " + related.Message; !slices.Contains(remarks, remark) {
-			remarks = append(remarks, remark)
+	}
+	var remarks []string
+	for _, related := range places {
+		if !isNear(related) {
+			remarks = append(remarks, place(related.Location)+": "+related.Message)
+		} else if numbers, pending := lines[related.Message]; pending {
+			remarks = append(remarks, listLines(numbers)+": "+related.Message)
+			delete(lines, related.Message)
 		}
 	}
 	return remarks
+}
+
+func listLines(numbers []int) string {
+	const most = 12
+	slices.Sort(numbers)
+	texts := convert(slices.Compact(numbers), strconv.Itoa)
+	switch {
+	case len(texts) == 1:
+		return "line " + texts[0]
+	case len(texts) > most:
+		return fmt.Sprintf("lines %s and %d more", strings.Join(texts[:most], ", "), len(texts)-most)
+	}
+	return "lines " + strings.Join(texts, ", ")
 }
 
 // isMentioned reports whether a finding's details already point to a related line.
