@@ -28,12 +28,12 @@ func (o obligation) assess() *assessment {
 	return a
 }
 
-// measures reports whether g compares something with the given extent: with a
-// term that is made of it, or with the same number.
+// measures reports whether g compares something with the given extent: with the
+// same number or, in the kernel's own terms, with something made of it.
 func (w *world) measures(g *comparison, extent solver.Term) bool {
 	_, isConstant := extent.Constant()
 	return slices.ContainsFunc(g.operands[:], func(operand solver.Term) bool {
-		if isConstant {
+		if isConstant || !w.free {
 			return operand.Equal(extent)
 		}
 		own := w.varsOf(symbolic, extent)

@@ -17,7 +17,7 @@ type candidate struct {
 
 const (
 	maxGuardCandidates = 4
-	invariantBudget    = 400_000 // solver steps
+	invariantBudget    = 100_000 // solver steps
 )
 
 // inferInvariants finds what holds of loop variables in every iteration, by
@@ -26,9 +26,12 @@ const (
 // initial value by construction, so preservation is all there is to check.
 func (t *trace) inferInvariants() {
 	var candidates []candidate
+	needed := t.loopVariablesInIndices()
 	for _, loop := range t.loops {
 		for _, x := range loop.variables {
-			candidates = append(candidates, t.guess(loop, x)...)
+			if needed[x.owner] {
+				candidates = append(candidates, t.guess(loop, x)...)
+			}
 		}
 	}
 	limit := t.Steps() + invariantBudget
@@ -42,6 +45,44 @@ func (t *trace) inferInvariants() {
 			return
 		}
 	}
+}
+
+// loopVariablesInIndices returns the loops' variables that have a part in some
+// index, in a test on one, or in how another such variable changes.
+func (t *trace) loopVariablesInIndices() map[solver.Var]bool {
+	needed := map[solver.Var]bool{}
+	if !slices.ContainsFunc(t.loops, func(l *loopRecord) bool { return len(l.variables) > 0 }) {
+		return needed
+	}
+	var indices, tests []solver.Term
+	seen := map[*path]bool{nil: true}
+	for _, v := range t.visits {
+		indices = append(append(indices, v.index...), v.extent...)
+		for p := v.path; !seen[p]; p = p.parent {
+			seen[p], tests = true, append(tests, termsOf(p.cond)...)
+		}
+	}
+	indexed := t.varsOf(varying, indices...)
+	for _, test := range tests {
+		if overlap(t.varsOf(varying, test), indexed) {
+			indices = append(indices, test)
+		}
+	}
+	for len(indices) > 0 {
+		vars := t.varsOf(perIteration, indices...)
+		indices = nil
+		for _, v := range vars {
+			if loop := t.counters[v]; loop != nil && !needed[v] {
+				needed[v] = true
+				for _, x := range loop.variables {
+					if x.owner == v {
+						indices = append(indices, x.initial, x.next)
+					}
+				}
+			}
+		}
+	}
+	return needed
 }
 
 // assume makes the candidates, and nothing else, part of their variables' definitions.

@@ -1,6 +1,7 @@
 package prove
 
 import (
+	"cmp"
 	"slices"
 
 	"kcheck/analyzer/internal/solver"
@@ -156,17 +157,15 @@ func (a *assessment) isTiedToFail() bool {
 
 // blameLaunch gives the cause of a fault that a launch shows.
 func (f *fault) blameLaunch(own *assessment) {
-	here := f.assess()
 	f.broken = own.texts(own.conditions)
 	f.guard = own.flaw()
 	if f.guard == nil && f.side == pastEnd {
-		f.guard = own.wrongAxis()
+		f.guard = cmp.Or(own.wrongAxis(), own.looseGuard())
 	}
 	if f.guard == nil && f.side == pastEnd {
 		// The guard may be against a count that this launch makes the extent.
-		if f.guard = here.looseGuard(); f.guard == nil {
-			f.guard = here.wrongAxis()
-		}
+		here := f.assess()
+		f.guard = cmp.Or(here.looseGuard(), here.wrongAxis())
 	}
 	if f.guard == nil {
 		f.guard = own.nearestGuard()

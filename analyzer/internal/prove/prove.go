@@ -75,7 +75,7 @@ type prover struct {
 // Limits on the work for one instance. Past them, accesses are left unknown.
 const (
 	maxLaunches = 64
-	stepBudget  = 20_000_000
+	stepBudget  = 3_000_000
 	maxReplays  = 2000
 )
 

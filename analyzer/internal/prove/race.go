@@ -23,6 +23,11 @@ func (s *scene) races() []*model.Hazard {
 		return nil
 	}
 	races := s.replay(s.run, interp.Options{Threads: threads, Steps: blockSteps, Races: true}).Races
+	// The solver does not see which threads the arrays' contents let through.
+	if len(races) == 0 && s.trace.hasKnownContents() &&
+		slices.ContainsFunc(s.trace.visits, func(v *visit) bool { return v.path.allMarks()&fromData != 0 }) {
+		races = s.replay(s.run, interp.Options{Blocks: []model.Dim3{threads[0].Block}, Steps: blockSteps, Races: true}).Races
+	}
 	var hazards []*model.Hazard
 	for _, r := range races {
 		if len(s.kernel.madeUp(r.MadeUp)) > 0 {

@@ -97,10 +97,10 @@ func (p *prover) findFault(o obligation, chooseContents bool, needs ...*solver.F
 // of the contract holds, and the first index that is wrong.
 func (p *prover) wishes(o obligation) []*solver.Formula {
 	wishes := o.blockWishes(typicalBlocks[p.kernel.threadRank()])
-	wishes = append(wishes, o.sizeWishes(typicalSize)...)
 	if o.trace == p.free {
 		wishes = append(wishes, p.conditions...)
 	}
+	wishes = append(wishes, o.sizeWishes(typicalSize)...)
 	for axis, index := range o.visit.index {
 		if axis != o.axis && o.access.Axes[axis].Extent != nil {
 			wishes = append(wishes, solver.And(o.Le(solver.Term{}, index), o.Lt(index, o.visit.extent[axis])))

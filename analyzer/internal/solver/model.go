@@ -4,7 +4,34 @@ package solver
 // value nearest zero in its range.
 type Model struct {
 	s      *Solver
-	values map[Var]int64
+	values *assignment
+}
+
+// An assignment is a table of values that is emptied in constant time.
+type assignment struct {
+	entries    []entry
+	generation uint32
+}
+
+type entry struct {
+	value int64
+	stamp uint32 // the generation in which it was set, plus one
+}
+
+func (a *assignment) reset() { a.generation++ }
+
+func (a *assignment) get(v Var) (int64, bool) {
+	if int(v) >= len(a.entries) {
+		return 0, false
+	}
+	return a.entries[v].value, a.entries[v].stamp == a.generation+1
+}
+
+func (a *assignment) set(v Var, value int64) {
+	if missing := int(v) + 1 - len(a.entries); missing > 0 {
+		a.entries = append(a.entries, make([]entry, missing)...)
+	}
+	a.entries[v] = entry{value, a.generation + 1}
 }
 
 // Value returns the value of t, or false if it does not fit in 64 bits.
@@ -37,12 +64,12 @@ func (m *Model) Satisfies(f *Formula) bool {
 }
 
 func (m *Model) valueOf(v Var) (int64, bool) {
-	if value, ok := m.values[v]; ok {
+	if value, ok := m.values.get(v); ok {
 		return value, true
 	}
 	value, ok := m.compute(v)
 	if ok {
-		m.values[v] = value
+		m.values.set(v, value)
 	}
 	return value, ok
 }

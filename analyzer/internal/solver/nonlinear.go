@@ -12,18 +12,13 @@ const maxNewFacts = 6
 // Products that bring in no new monomial go first; failing those, one is allowed.
 func (q *search) multiplyFacts() bool {
 	s := q.s
-	columns := slices.Clone(s.linear.columns)
+	columns := s.linear.variables()
 	sources := slices.Clone(q.facts)
-	var products []Var
-	for _, v := range columns {
-		if s.nodes[v].kind == product {
-			products = append(products, v)
-		}
-	}
-	if !slices.ContainsFunc(products, q.isWrong) {
+	wrong := q.wrongProducts()
+	if len(wrong) == 0 {
 		return false
 	}
-	for _, v := range q.factorsOf(products) {
+	for _, v := range q.factorsOf(wrong) {
 		span := s.nodes[v].span
 		if span.lo > -wideBound {
 			sources = append(sources, fact{term: s.Plus(v.Term(), -span.lo)})
@@ -36,8 +31,11 @@ func (q *search) multiplyFacts() bool {
 	var fallback []clause
 	added := 0
 	for _, source := range sources {
-		for _, m := range q.multipliers(source.term, products) {
-			q.budget--
+		if added == maxNewFacts || q.budget <= 0 {
+			break
+		}
+		for _, m := range q.multipliers(source.term, wrong) {
+			q.spend(2)
 			lemma, fresh := q.multiply(source.term, m, columns)
 			switch {
 			case fresh > 1 || q.point.Satisfies(lemma):
@@ -56,6 +54,10 @@ func (q *search) multiplyFacts() bool {
 		}
 	}
 	return added > 0
+}
+
+func (q *search) wrongProducts() []Var {
+	return slices.DeleteFunc(q.s.linear.variables(), func(v Var) bool { return q.s.nodes[v].kind != product || !q.isWrong(v) })
 }
 
 func (q *search) factorsOf(products []Var) []Var {
@@ -108,24 +110,19 @@ func (q *search) isWrong(v Var) bool {
 		return false
 	}
 	want, ok := q.point.compute(v)
-	return !ok || want != q.point.values[v]
+	have, _ := q.point.valueOf(v)
+	return !ok || want != have
 }
 
 // clauseOnWrongProduct returns a clause that speaks of a product that the point
 // gets wrong, or of a divisor of one. It returns -1 if there is none.
 func (q *search) clauseOnWrongProduct() int {
-	var wrong []Var
-	for _, v := range q.s.linear.columns {
-		if q.s.nodes[v].kind == product && q.isWrong(v) {
-			wrong = append(wrong, v)
-		}
-	}
+	wrong := q.wrongProducts()
 	return slices.IndexFunc(q.clauses, func(c clause) bool {
 		found := false
 		c.f.each(func(v Var) {
 			for _, whole := range wrong {
-				_, divides := q.s.cofactor(whole, v)
-				found = found || divides
+				found = found || q.s.divides(v, whole)
 			}
 		})
 		return found
@@ -137,7 +134,7 @@ func (q *search) clauseOnWrongProduct() int {
 // A proof seldom comes of it unless the operands' ranges are small.
 func (q *search) pinDown() []*Formula {
 	s := q.s
-	columns := slices.Clone(s.linear.columns)
+	columns := s.linear.variables()
 	for _, v := range columns {
 		n := s.nodes[v]
 		if !q.isWrong(v) {

@@ -14,8 +14,8 @@ const (
 
 // Budgets for one query, in rows of elimination.
 const (
-	refuteBudget = 12_000
-	solveBudget  = 40_000
+	refuteBudget = 6_000
+	solveBudget  = 15_000
 )
 
 // Refutes reports whether goal is impossible given the context. False means
@@ -41,7 +41,7 @@ func (s *Solver) Solve(fs ...*Formula) (*Model, Status) {
 	if slices.Contains(fs, False) {
 		return nil, Unsat
 	}
-	model, status := &Model{s, map[Var]int64{}}, Sat
+	model, status := &Model{s, &assignment{}}, Sat
 	for _, group := range s.partition(True, fs) {
 		q := s.newSearch(group, solveBudget)
 		q.wantModel = true
@@ -52,7 +52,8 @@ func (s *Solver) Solve(fs ...*Formula) (*Model, Status) {
 			status = Unknown
 		case Sat:
 			for _, v := range group.vars {
-				model.values[v], _ = q.model.valueOf(v)
+				value, _ := q.model.valueOf(v)
+				model.values.set(v, value)
 			}
 		}
 	}

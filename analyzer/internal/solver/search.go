@@ -11,7 +11,7 @@ type search struct {
 	clauses []clause
 	guesses int    // splits on a value that were made
 	point   *Model // the latest solution of the linear facts, products and all
-	model   *Model // set on Sat
+	model   *Model // its variables alone, which on Sat are a solution
 }
 
 // A clause is a disjunction, or True while it is split.
@@ -26,11 +26,16 @@ const (
 )
 
 func (s *Solver) newSearch(g *group, budget int64) *search {
-	q := &search{s: s, group: g, budget: budget, point: &Model{s, map[Var]int64{}}}
+	q := &search{s: s, group: g, budget: budget, point: &Model{s, &s.point}, model: &Model{s, &s.candidate}}
 	for _, f := range g.formulas {
 		q.assume(f, 0)
 	}
 	return q
+}
+
+func (q *search) spend(steps int64) {
+	q.budget -= steps
+	q.s.steps += steps
 }
 
 func (q *search) run() Status {
@@ -58,8 +63,7 @@ func (q *search) explore(depth int) (Status, reasons) {
 	for q.budget > 0 && depth < maxDepth {
 		e.work = 1
 		outcome, v, below := e.solve(s, q.facts)
-		q.budget -= e.work
-		s.steps += e.work
+		q.spend(e.work)
 		switch outcome {
 		case infeasible:
 			return Unsat, e.conflict
@@ -70,9 +74,9 @@ func (q *search) explore(depth int) (Status, reasons) {
 			return q.guess(depth, atMost, Not(atMost))
 		}
 
-		clear(q.point.values)
-		for i, v := range e.columns {
-			q.point.values[v] = e.values[i]
+		q.point.values.reset()
+		for i := range e.columns {
+			q.point.values.set(e.columns[i].v, e.columns[i].value)
 		}
 		if q.checkModel() {
 			return Sat, 0
@@ -96,20 +100,20 @@ func (q *search) explore(depth int) (Status, reasons) {
 
 // checkModel tries the point's variables with every operation computed afresh.
 func (q *search) checkModel() bool {
-	m := &Model{q.s, make(map[Var]int64, len(q.group.vars))}
+	m := q.model
+	m.values.reset()
 	for _, v := range q.group.vars {
 		value, _ := q.point.valueOf(v)
 		if span := q.s.nodes[v].span; value < span.lo || value > span.hi {
 			return false
 		}
-		m.values[v] = value
+		m.values.set(v, value)
 	}
 	for _, f := range q.group.formulas {
 		if !m.Satisfies(f) {
 			return false
 		}
 	}
-	q.model = m
 	return true
 }
 

@@ -25,6 +25,8 @@ type Solver struct {
 	epoch    uint32 // of the latest traversal; see node.seen
 	steps    int64
 	linear   eliminator
+	// These serve the current search.
+	point, candidate assignment
 }
 
 // New returns an empty solver.

@@ -177,7 +177,7 @@ func (s *Solver) cofactor(whole, divisor Var) (Term, bool) {
 	if whole == divisor {
 		return Const(1), true
 	}
-	if s.nodes[whole].kind != product {
+	if !s.divides(divisor, whole) {
 		return Term{}, false
 	}
 	wanted := s.factors(divisor)
@@ -189,10 +189,20 @@ func (s *Solver) cofactor(whole, divisor Var) (Term, bool) {
 			rest = append(rest, f)
 		}
 	}
-	if len(wanted) > 0 {
-		return Term{}, false
-	}
 	return s.monomial(rest), true
+}
+
+func (s *Solver) divides(divisor, whole Var) bool {
+	factors, wanted := s.nodes[whole].factors, s.nodes[divisor].factors
+	if wanted == nil {
+		return divisor == whole || slices.Contains(factors, divisor)
+	}
+	for _, f := range factors {
+		if len(wanted) > 0 && f == wanted[0] {
+			wanted = wanted[1:]
+		}
+	}
+	return len(wanted) == 0
 }
 
 // Split writes t as factor*v + rest, where v is no factor of any part of rest.
