@@ -135,8 +135,8 @@ func (m *machine) enter(d *definition, survey bool) {
 		switch {
 		case len(d.sites) > 0 || d.makesKernels:
 			m.limit = m.steps + entrySteps
-		case m.steps > machineSteps:
-			m.limit = m.steps + helperSteps
+		case m.steps > machineSteps || m.steps > callerSteps && len(m.launches) == 0:
+			m.limit = m.steps + surveySteps
 		default:
 			m.limit = m.steps + 2*callerSteps
 		}
@@ -150,7 +150,7 @@ func (m *machine) enterFunction(fn *function, survey bool) {
 		m.muted++
 		defer func() { m.muted-- }()
 	}
-	m.attempt(entrySteps, func() {
+	finished := m.attempt(entrySteps, func() {
 		start, closures := m.open(), len(m.closures)
 		if m.run(fn, m.freeArguments(fn), survey); m.dead {
 			m.dead = false // its closures are still worth entering
@@ -165,6 +165,12 @@ func (m *machine) enterFunction(fn *function, survey bool) {
 		m.closures = m.closures[:closures]
 		m.rewind(start)
 	})
+	// The calls that it did not get to may launch kernels in ways not seen.
+	for name, called := range fn.def.mentions {
+		if called && !finished && !survey {
+			m.cutOff[name] = true
+		}
+	}
 }
 
 // finishEntry enters the closures that were made and never called, and

@@ -34,13 +34,14 @@ type progress struct {
 	launched map[*definition]bool
 	escaped  map[*definition]bool
 	skipped  map[*definition]bool // called, but not followed to its end
+	cutOff   map[string]bool      // the names called by entries that ran out of steps
 	// launchers pairs each function with the kernels launched while it ran.
 	launchers map[[2]*definition]bool
 }
 
 func newProgress() progress {
 	type set = map[*definition]bool
-	return progress{map[*pyparse.Call]siteState{}, map[*definition]*function{}, set{}, set{}, set{}, set{}, set{}, set{}, map[[2]*definition]bool{}}
+	return progress{map[*pyparse.Call]siteState{}, map[*definition]*function{}, set{}, set{}, set{}, set{}, set{}, set{}, map[string]bool{}, map[[2]*definition]bool{}}
 }
 
 func (p *progress) add(other *progress) {
@@ -54,6 +55,7 @@ func (p *progress) add(other *progress) {
 	maps.Copy(p.launched, other.launched)
 	maps.Copy(p.escaped, other.escaped)
 	maps.Copy(p.skipped, other.skipped)
+	maps.Copy(p.cutOff, other.cutOff)
 	maps.Copy(p.launchers, other.launchers)
 }
 
@@ -136,7 +138,7 @@ func (p *program) gather(machines []*machine, seen *progress) *Result {
 		}
 	}
 	for pair := range seen.launchers {
-		if seen.skipped[pair[0]] {
+		if seen.skipped[pair[0]] || seen.cutOff[pair[0].name] {
 			seen.escaped[pair[1]] = true
 		}
 	}

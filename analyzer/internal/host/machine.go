@@ -18,7 +18,7 @@ const (
 	callerSteps     = 5_000  // a call that may lead to a launch
 	helperSteps     = 1_500  // a call or a loop that leads to none
 	surveySteps     = 200    // a call made during a survey
-	machineSteps    = 30_000 // the entries of one module, after which each gets callerSteps or less
+	machineSteps    = 30_000 // the entries of one module, after which each gets surveySteps
 	maxCallDepth    = 40
 	maxRecursion    = 3
 	maxItems        = 1024 // of a container whose items are tracked

@@ -53,7 +53,7 @@ func (m *machine) runModule(mod *module, survey bool) {
 	m.frame = &frame{module: mod, scope: mod.globals, survey: survey}
 	muted, limit := m.muted, m.limit
 	for _, s := range mod.source.Body {
-		const definitionSteps = 2000
+		const definitionSteps = 500
 		m.limit = max(limit, m.steps+definitionSteps)
 		before := m.open()
 		finished := m.attempt(statementSteps, func() { m.exec(s) })

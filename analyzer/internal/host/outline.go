@@ -186,7 +186,7 @@ func (o *outline) note(d *definition, node pyparse.Node) {
 			alters(n.Value)
 			o.setByMethod[n.Attr] = o.setByMethod[n.Attr] || !isConstructor(d.name)
 		}
-		if n.Attr == "grid" && lastName(n.Value) != "self" && strings.HasSuffix(lastName(n.Value), "cuda") {
+		if n.Attr == "grid" && strings.HasSuffix(lastName(n.Value), "cuda") {
 			d.readsThread = true
 		}
 	case *pyparse.Subscript:
