@@ -42,12 +42,18 @@ type runKey struct {
 	digest [sha256.Size]byte
 }
 
+// layoutOf spells out all of a run but its kernel and its arrays' contents.
+func layoutOf(run *model.Run) string {
+	layout := fmt.Appendln(nil, run.Grid, run.Block, run.SharedBytes)
+	for _, arg := range run.Args {
+		layout = fmt.Appendln(layout, arg.Scalar, arg.Buffer, arg.Offset, arg.Shape, arg.Strides)
+	}
+	return string(layout)
+}
+
 func keyOf(run *model.Run) runKey {
 	hash := sha256.New()
-	fmt.Fprint(hash, run.Grid, run.Block, run.SharedBytes)
-	for _, arg := range run.Args {
-		fmt.Fprint(hash, arg.Scalar, arg.Buffer, arg.Offset, arg.Shape, arg.Strides)
-	}
+	hash.Write([]byte(layoutOf(run)))
 	for _, buffer := range run.Buffers {
 		contents := &buffer.Contents
 		fmt.Fprintln(hash, buffer.Size, contents.Start, contents.Step, len(contents.Data))

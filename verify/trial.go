@@ -98,10 +98,7 @@ func (s *Session) judgeLaunch(ctx context.Context, t *trial, l launch, r request
 
 	r.run = l.run
 	solid, doubtful := s.sortFaults(ctx, r, seen.Faults, l.sized)
-	blamed := slices.DeleteFunc(slices.Clone(t.findings), func(f *model.Finding) bool {
-		return f.Severity == model.Note || f.Verify == nil || f.Verify.Status != model.Confirmed
-	})
-	blamed = append(blamed, s.attribute(ctx, t, l, r, seen, solid, watched)...)
+	blamed := slices.Concat(s.witnessed(t), s.attribute(ctx, t, l, r, seen, solid, watched))
 	switch {
 	case len(blamed) > 0:
 		result.Status, result.Detail = model.Faulted, s.listFindings(blamed)
@@ -117,6 +114,18 @@ func (s *Session) judgeLaunch(ctx context.Context, t *trial, l launch, r request
 		result.Detail = sentences(result.Detail, "the outputs may hold 0 for a value that was not modelled, at "+s.describeStop(seen.Inexact))
 	}
 	return result
+}
+
+// witnessed returns the findings whose witness is this very launch. One that
+// needs no chosen values may have other contents, which then do not matter.
+func (s *Session) witnessed(t *trial) []*model.Finding {
+	others := s.findingsOf(t.kernel, model.Untouched, model.DivergentBarrier, model.UnwrittenSlot, model.Race)
+	others = slices.DeleteFunc(others, func(f *model.Finding) bool {
+		return len(f.Witness.Chosen) > 0 || f.Witness.Run == nil || layoutOf(f.Witness.Run) != layoutOf(t.run)
+	})
+	return slices.DeleteFunc(slices.Concat(t.findings, others), func(f *model.Finding) bool {
+		return f.Severity == model.Note || f.Verify != nil && f.Verify.Status != model.Confirmed
+	})
 }
 
 // obstacle says what kept a run from its end. The status is empty if nothing did.

@@ -49,7 +49,7 @@ def count(total):
     total[0] += 1  # want `^KC302 error confirmed on cpu, 4 threads: .* with nothing to order it`
 
 
-count[1, 4](np.zeros(1))  # want `^1 faulted`
+count[1, 4](cuda.device_array(1))  # want `^1 faulted`
 
 
 @cuda.jit
