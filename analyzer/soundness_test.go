@@ -33,9 +33,9 @@ var leastShares = map[string]float64{
 	"error confirmed":            0.2,
 	"KC101 witness":              0.02,
 	"KC102 witness":              0.05,
-	"KC103 witness":              0.005,
+	"KC103 witness":              0.01,
 	"KC104 witness":              0.02,
-	"KC105 witness":              0.005,
+	"KC105 witness":              0.01,
 	"KC201 witness":              0.05,
 	"KC202 witness":              0.02,
 	"KC302 witness":              0.05,
@@ -226,8 +226,8 @@ var deliberateWrap = regexp.MustCompile(`\[[-~(]*[-~]|%`)
 
 // tryWrap checks that a proved index is always negative or never.
 func (e *experiment) tryWrap(site ir.Span, t *trial, wraps bool) {
-	e.note(site, fmt.Sprint("wraps: ", wraps))
-	if e.hasNoted(site, fmt.Sprint("wraps: ", !wraps)) && !deliberateWrap.MatchString(e.source) {
+	e.note(site, fmt.Sprint("proved access wraps: ", wraps))
+	if e.hasNoted(site, fmt.Sprint("proved access wraps: ", !wraps)) && !deliberateWrap.MatchString(e.source) {
 		e.fail(site, "a proved index wraps in only some launches", "%v", t)
 	}
 }

@@ -53,10 +53,14 @@ func measureAll(ctx context.Context, folders, excluded []string, sample int) (*t
 	for i, folder := range folders {
 		group.Go(func() error {
 			paths, err := sources(folder, excluded)
-			if err == nil {
-				tallies[i], err = measure(ctx, paths, sample)
+			if err != nil {
+				return err
 			}
-			return err
+			if tallies[i], err = measure(ctx, paths, sample); err != nil {
+				return fmt.Errorf("%s: %w", folder, err)
+			}
+			tallies[i].printShare(os.Stderr, folder, func(*mutant) bool { return true })
+			return nil
 		})
 	}
 	if err := group.Wait(); err != nil {
