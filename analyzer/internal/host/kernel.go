@@ -59,11 +59,11 @@ func cudaJit(m *machine, c *call) value {
 		settings.device = !m.isCertain(m.not(m.truth(device)))
 	}
 	first := c.arg(0, "func_or_sig")
-	switch first.(type) {
+	switch first := first.(type) {
 	case *function, *dispatcher:
 		return m.compile(settings, first)
 	case *unknown:
-		if name := strings.ToLower(first.(*unknown).name); !strings.Contains(name, "sig") && !m.isDecorator(c) {
+		if name := strings.ToLower(first.name); !strings.Contains(name, "sig") && !m.isDecorator(c) {
 			return first
 		}
 	}
