@@ -101,12 +101,16 @@ func (s *Spec) Launch(kernel *model.Kernel, params []string, known *model.Launch
 	if s.sharedBytes != nil {
 		l.SharedBytes = s.sharedBytes
 	}
+	isUfunc := kernel.Layout != "" || kernel.Elementwise
 	var missing []string
-	if !setDims(&l.Grid, s.grid) {
+	if !setDims(&l.Grid, s.grid) && !isUfunc {
 		missing = append(missing, "--grid")
 	}
-	if !setDims(&l.Block, s.block) {
+	if !setDims(&l.Block, s.block) && !isUfunc {
 		missing = append(missing, "--block")
+	}
+	if isUfunc && (s.grid != nil || s.block != nil) {
+		return nil, fmt.Errorf("`%s` is a ufunc, whose grid and block follow from its output", kernel.Name)
 	}
 
 	given, err := s.values(kernel.Name, params)
@@ -126,7 +130,28 @@ func (s *Spec) Launch(kernel *model.Kernel, params []string, known *model.Launch
 	if len(missing) > 0 {
 		return nil, fmt.Errorf("the launch of `%s` also needs %s", kernel.Name, strings.Join(missing, ", "))
 	}
+	if isUfunc && len(params) > 0 {
+		return l, configureUfunc(l)
+	}
 	return l, nil
+}
+
+// configureUfunc gives a thread to each element of the output's loop dimensions.
+func configureUfunc(l *model.Launch) error {
+	lastCore := l.Kernel.Layout[strings.LastIndexByte(l.Kernel.Layout, '(')+1:]
+	coreRank := len(strings.FieldsFunc(lastCore, func(r rune) bool { return strings.ContainsRune(", )", r) }))
+	output, ok := l.Args[len(l.Args)-1].(*model.Array)
+	if !ok || output.Shape.Open || len(output.Shape.Extents) < coreRank {
+		return fmt.Errorf("the output of `%s` must be an array of known shape, with at least %d axes", l.Kernel.Name, coreRank)
+	}
+	l.ForAll = ir.Int(1)
+	for _, extent := range output.Shape.Extents[:len(output.Shape.Extents)-coreRank] {
+		l.ForAll = ir.NewBinary(ir.Mul, l.ForAll, extent)
+	}
+	block, one := ir.Int(model.OccupancyBlock), ir.Int(1)
+	grid := ir.NewBinary(ir.FloorDiv, ir.NewBinary(ir.Add, l.ForAll, ir.Int(model.OccupancyBlock-1)), block)
+	l.Grid, l.Block = [3]ir.Expr{grid, one, one}, [3]ir.Expr{block, one, one}
+	return nil
 }
 
 // setDims reports whether dims are known afterwards.
