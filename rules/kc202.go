@@ -2,9 +2,11 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 
 	"kcheck/analyzer"
 	"kcheck/internal/model"
+	"kcheck/pyparse"
 )
 
 var gridTooSmall = define(analyzer.Kernels, wordShortfalls, Rule{
@@ -69,9 +71,32 @@ func wordShortfalls(r *reporter, defects *model.Defects) {
 			d.Help = fmt.Sprintf("give axis %c of the launch enough threads, rounding the grid up, or use a grid-stride loop", "xyz"[s.GridAxis])
 			d.relate(s.Launch.GridSpans[s.GridAxis], "the grid's size comes from here")
 		}
+		if r.isPadded(s) {
+			d.severity = model.Note
+		}
 		r.describeLaunch(d, s.Defect, describeFit(d.Fit))
 		d.detail("for example %s is never touched", element(s.Witness))
 		d.fixes = r.roundGridUp(s)
 		r.report(d)
 	}
+}
+
+// isPadded reports whether the array was allocated as the launch's own thread
+// count plus a few elements, as for a sentinel: `zeros(n + 1)` and `kernel[1, n]`.
+func (r *reporter) isPadded(s *model.Shortfall) bool {
+	allocator, launcher := r.functionAt(s.Allocation), r.functionAt(s.Launch.Span)
+	if allocator == nil || launcher == nil || s.Witness.Run.Grid.Count() != 1 {
+		return false
+	}
+	allocation, isCall := innermost[*pyparse.Call](allocator, s.Allocation)
+	launch, isLaunch := innermost[*pyparse.Call](launcher, s.Launch.Span)
+	if !isCall || !isLaunch || len(allocation.Args) == 0 {
+		return false
+	}
+	size, ok := allocation.Args[0].(*pyparse.BinOp)
+	if !ok || size.Op != pyparse.Add {
+		return false
+	}
+	_, isPadding := integerOf(size.Right)
+	return isPadding && slices.Contains(namesIn(launch.Func, pyparse.Load), allocator.text(size.Left))
 }

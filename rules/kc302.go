@@ -53,10 +53,7 @@ func wordRaces(r *reporter, defects *model.Defects) {
 		if h.Race == nil {
 			continue
 		}
-		writer, other := h.Race.First, h.Race.Second
-		if writer.Kind != model.Write {
-			writer, other = other, writer
-		}
+		writer, other := h.Race.Writer()
 		d := newDraft(h.Defect, writer.Access.Span)
 		d.message = fmt.Sprintf("%s is written while another thread %s the same element", r.quote(d.span), verbs[other.Kind].present)
 		d.Label = "nothing orders the two threads on " + element(h.Witness)
@@ -73,7 +70,7 @@ func wordRaces(r *reporter, defects *model.Defects) {
 			nameThread(other.Thread, run), verbs[other.Kind].present, r.place(other.Access.Span, d.span))
 		d.Help = raceHelp(writer, other)
 		if h.Severity == model.Note {
-			d.detail("both store the same value")
+			d.detail("the write does not change what either thread sees")
 		}
 		r.report(d)
 	}

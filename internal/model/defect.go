@@ -94,6 +94,8 @@ type Shortfall struct {
 	Access *ir.Access
 	Axis   int
 	Guard  ir.Span
+	// Allocation is as in [Overrun].
+	Allocation ir.Span
 	// First and Last are the ends of the first run of missed indices on Axis.
 	First, Last int64
 	// Skipped means that later elements do get threads: the fault is in a

@@ -99,6 +99,14 @@ type DataRace struct {
 	ValueMadeUp bool
 }
 
+// Writer returns a plain write of the race first, and then the other access.
+func (r *DataRace) Writer() (writer, other Touch) {
+	if r.First.Kind == Write {
+		return r.First, r.Second
+	}
+	return r.Second, r.First
+}
+
 // A Divergence is a barrier that live threads of one block do not meet at.
 type Divergence struct {
 	Barrier *ir.Barrier

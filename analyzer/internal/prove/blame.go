@@ -59,7 +59,7 @@ func (a *assessment) flaw() *model.Guard {
 	if g := a.crossedAxes(); g != nil {
 		return g
 	}
-	if a.isGuarded && !slices.ContainsFunc(a.used, func(l limit) bool { return l.usesBlock && len(l.guards) == 0 }) {
+	if a.isGuarded && !slices.ContainsFunc(a.used, func(l limit) bool { return l.usesGreatest || l.usesBlock && len(l.guards) == 0 }) {
 		return nil
 	}
 	if g := a.wholeSize(); g != nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"kcheck/analyzer/internal/solver"
+	"kcheck/internal/model"
 )
 
 // A limit is a guess at what would keep an index in range: a condition on the
@@ -16,7 +17,7 @@ type limit struct {
 	guards              []*guardTag
 	usesGrid, usesBlock bool
 	usesRange           bool // of a type or a mask
-	usesModulus         bool
+	usesGreatest        bool // element of an array
 	doubts              int
 }
 
@@ -40,17 +41,21 @@ func (o obligation) limits() []limit {
 				l.guards = append(l.guards, tag)
 			case *comparison: // of a clamp or a conditional value
 				l.guards = append(l.guards, &guardTag{tag, tag.span})
+			case greatestElement:
+				l.usesGreatest = true
 			case gridLimit:
 				l.usesGrid = true
 			case blockLimit:
 				l.usesBlock = true
 			case solver.StaticBound:
 				l.usesRange = true
-			case solver.Modulus:
-				l.usesModulus = true
 			}
 		}
-		limits = append(limits, l)
+		// An element that bounds a loop or a test gives a contract. For one
+		// that is the index, the "contract" would only restate the question.
+		if !l.usesGreatest || slices.ContainsFunc(l.guards, func(g *guardTag) bool { return g.kind != model.ClampGuard }) {
+			limits = append(limits, l)
+		}
 	}
 	slices.SortStableFunc(limits, func(a, b limit) int { return cmp.Compare(o.cost(a), o.cost(b)) })
 	return limits

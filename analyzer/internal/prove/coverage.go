@@ -120,7 +120,7 @@ func (p *prover) beyondGrid(o obligation) *model.Shortfall {
 		if o.Refutes(solver.Not(inside), outside...) || o.stridesPast(guard, axis) {
 			continue
 		}
-		wishes := slices.Concat(o.blockWishes(typicalBlocks[p.kernel.threadRank()]), o.sizeWishes(typicalSize))
+		wishes := slices.Concat(o.blockWishes(typicalBlocks[p.kernel.threadRank()]), o.sizeWishes(typicalSize, 1))
 		e := o.settle(o.solveWishing(slices.Concat(outside, o.plausible()), wishes))
 		if e == nil {
 			continue
@@ -249,7 +249,10 @@ func (p *prover) missed(o obligation, e *example, first, last int64) *model.Shor
 	if len(w.Chosen) > 0 || o.Marks(o.block[0])&occupancy != 0 && o.coveredByLargerBlock(first) {
 		severity = model.Warning
 	}
-	s := &model.Shortfall{Defect: o.defect(p.instance.Kernel, severity, w), Access: o.access, Axis: o.axis, First: first, Last: last}
+	s := &model.Shortfall{
+		Defect: o.defect(p.instance.Kernel, severity, w), Access: o.access, Axis: o.axis, First: first, Last: last,
+		Allocation: o.arrays[array].Storage.Span,
+	}
 	if len(w.Shape) == len(o.access.Axes) {
 		s.GridAxes = o.gridAxes(o.visit)
 	}

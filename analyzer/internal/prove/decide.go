@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"kcheck/analyzer/internal/solver"
+	"kcheck/internal/ir"
 	"kcheck/internal/model"
 )
 
@@ -78,7 +79,7 @@ func (a *assessment) obstacle() string {
 
 // readLaunches completes a ruling that the kernel's text left open.
 func (p *prover) readLaunches(r *ruling) {
-	if r.own == nil || p.isSpent() {
+	if r.own == nil || p.isSpent() || hasOpaque(r.source().Extent) {
 		return
 	}
 	var unsafe []obligation
@@ -109,6 +110,15 @@ func (p *prover) readLaunches(r *ruling) {
 	if r.fault != nil {
 		r.verdict = model.Flagged
 	}
+}
+
+func hasOpaque(e ir.Expr) bool {
+	found := false
+	ir.WalkExpr(e, func(e ir.Expr) {
+		_, isOpaque := e.(*ir.Opaque)
+		found = found || isOpaque
+	})
+	return found
 }
 
 // faultInText finds a witness for a fault that no sensible contract excuses,

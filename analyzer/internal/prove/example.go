@@ -3,6 +3,7 @@ package prove
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
 	"slices"
 
 	"kcheck/analyzer/internal/solver"
@@ -85,8 +86,8 @@ func (t *trace) blockWishes(size int64) []*solver.Formula {
 }
 
 // sizeWishes asks for all open sizes and counts to be the same, and for an open
-// grid to cover that size.
-func (t *trace) sizeWishes(size int64) []*solver.Formula {
+// grid to cover that size. Arrays' extents are to be room times larger.
+func (t *trace) sizeWishes(size, room int64) []*solver.Formula {
 	var wishes []*solver.Formula
 	var dimensions []solver.Var
 	for axis := range 3 {
@@ -100,7 +101,11 @@ func (t *trace) sizeWishes(size int64) []*solver.Formula {
 	var sizes []*solver.Formula
 	for _, s := range t.symbols {
 		if s.T.IsInteger() && !slices.Contains(dimensions, s.v) && !s.v.Term().Equal(t.sharedBytes) {
-			sizes = append(sizes, t.Eq(s.v.Term(), solver.Const(size)))
+			wanted := size
+			if s.IsSize {
+				wanted *= room
+			}
+			sizes = append(sizes, t.Eq(s.v.Term(), solver.Const(wanted)))
 		}
 	}
 	return append(sizes, wishes...)
@@ -182,6 +187,8 @@ func (e *example) constantOf(v value, t ir.Type) ir.Const {
 		return ir.IntOf(t, e.valueOf(v.term))
 	case v.float.parts == nil:
 		return ir.FloatOf(t, 0)
+	case e.model.Satisfies(v.float.parts.nan):
+		return ir.FloatOf(t, math.NaN())
 	}
 	return ir.FloatOf(t, float64(e.valueOf(v.float.parts.floor))+float64(e.valueOf(v.float.parts.fraction))/2)
 }
@@ -199,10 +206,16 @@ func (e *example) pins() []*solver.Formula {
 func (e *example) chosenIn(terms []solver.Term) []string {
 	var chosen []string
 	for _, v := range e.trace.varsOf(symbolic, terms...) {
-		if s := e.trace.symbolOf(v); s != nil && s.T.IsInteger() {
-			chosen = append(chosen, fmt.Sprintf("%s = %d", s.Name, e.values[s.Symbol].Int()))
-		} else if s != nil {
-			chosen = append(chosen, s.Name)
+		s := e.trace.symbolOf(v)
+		if s == nil {
+			continue
+		}
+		text := s.Name
+		if value := e.values[s.Symbol]; s.T.IsInteger() {
+			text = fmt.Sprintf("%s = %d", s.Name, value.Int())
+		}
+		if !slices.Contains(chosen, text) {
+			chosen = append(chosen, text)
 		}
 	}
 	return chosen

@@ -38,21 +38,42 @@ func (p *prover) findHazards(defects *model.Defects) {
 		if len(seen) == maxHazardLaunches || p.isSpent() {
 			return
 		}
-		s := p.newScene(t)
-		if s == nil {
+		s := p.newScene(t, 1)
+		if s == nil || seen[s.key()] {
 			continue
 		}
-		if key := s.key(); !seen[key] {
-			seen[key] = true
-			barrierFaults := s.barrierFaults()
-			// Once a barrier is missed, what it should have ordered races too.
-			if len(barrierFaults) == 0 {
-				barrierFaults = s.races()
+		seen[s.key()] = true
+		hazards := s.hazards()
+		// A hazard of chosen sizes must not be one of small arrays alone.
+		if len(hazards) > 0 && len(s.chosen) > 0 {
+			const spacious = 8
+			var again []*model.Hazard
+			if larger := p.newScene(t, spacious); larger != nil {
+				again = larger.hazards()
 			}
-			for _, h := range barrierFaults {
-				addHazard(defects, h)
+			hazards = slices.DeleteFunc(hazards, func(h *model.Hazard) bool { return !slices.ContainsFunc(again, sharesSite(h)) })
+		}
+		for _, h := range hazards {
+			if i := slices.IndexFunc(defects.Hazards, sharesSite(h)); i < 0 {
+				defects.Hazards = append(defects.Hazards, h)
+			} else if h.Severity.Compare(defects.Hazards[i].Severity) > 0 {
+				defects.Hazards[i] = h
 			}
 		}
+	}
+}
+
+func (s *scene) hazards() []*model.Hazard {
+	// Once a barrier is missed, what it should have ordered races too.
+	if faults := s.barrierFaults(); len(faults) > 0 {
+		return faults
+	}
+	return s.races()
+}
+
+func sharesSite(h *model.Hazard) func(*model.Hazard) bool {
+	return func(other *model.Hazard) bool {
+		return slices.ContainsFunc(h.Witness.Sites, func(site ir.Span) bool { return slices.Contains(other.Witness.Sites, site) })
 	}
 }
 
@@ -65,36 +86,29 @@ func (s *scene) key() string {
 	return key
 }
 
-// addHazard keeps the worst of the hazards that have a site in common.
-func addHazard(defects *model.Defects, h *model.Hazard) {
-	for i, other := range defects.Hazards {
-		if slices.ContainsFunc(h.Witness.Sites, func(site ir.Span) bool { return slices.Contains(other.Witness.Sites, site) }) {
-			if h.Severity.Compare(other.Severity) > 0 {
-				defects.Hazards[i] = h
-			}
-			return
-		}
-	}
-	defects.Hazards = append(defects.Hazards, h)
-}
-
 // newScene settles a launch. What is open is chosen to be as harmless as the
 // contract allows: equal sizes, and the smallest block that still has a few
 // threads, unless the kernel's arrays say how large a block it expects.
-func (p *prover) newScene(t *trace) *scene {
+// Arrays are made room times as long as the counts.
+func (p *prover) newScene(t *trace, room int64) *scene {
+	if t.marksOfAll(t.block[:])&hidden != 0 {
+		return nil
+	}
 	needs := slices.Concat(t.facts, t.plausible())
 	var wishes []*solver.Formula
 	if !t.isFixed() {
 		block := p.expectedBlock()
-		if k, ok := t.block[0].Constant(); ok {
-			block = k
+		for _, size := range t.block {
+			if k, ok := size.Constant(); ok {
+				block = max(block, k)
+			}
 		}
 		wishes = t.blockWishes(block)
 		needs = append(needs, wishes...)
 		if t == p.free {
 			wishes = slices.Clone(p.conditions)
 		}
-		wishes = append(wishes, t.sizeWishes(2*block+1)...)
+		wishes = append(wishes, t.sizeWishes(2*block+1, room)...)
 	}
 	e := t.settle(t.solveWishing(needs, wishes))
 	if e == nil || e.run.Grid.Count()*e.run.Block.Count() < 2 {
@@ -104,10 +118,19 @@ func (p *prover) newScene(t *trace) *scene {
 	if len(t.symbols) > 0 {
 		s.trace = newWorld(p.kernel, t.binding, e.values).explore()
 		var inputs []solver.Term
+		seen := map[*path]bool{nil: true}
 		for _, v := range t.visits {
-			inputs = slices.Concat(inputs, v.index, termsOf(v.path.since(nil)...))
+			inputs = append(inputs, v.index...)
+			for p := v.path; !seen[p]; p = p.parent {
+				seen[p], inputs = true, append(inputs, termsOf(p.cond)...)
+			}
 		}
-		s.chosen = e.chosenIn(slices.Concat(inputs, t.grid[:], t.block[:]))
+		for axis := range 3 {
+			if e.run.Grid[axis]*e.run.Block[axis] > 1 {
+				inputs = append(inputs, t.grid[axis], t.block[axis])
+			}
+		}
+		s.chosen = e.chosenIn(inputs)
 	}
 	return s
 }

@@ -101,8 +101,8 @@ func (e *explorer) steadyElement(v *visit, coordinates []solver.Term, marks solv
 			return e.unknown(elem, marks|fromData)
 		}
 		element := e.NewVar(lo, hi, marks|fromData)
-		if e.free && isPlain && e.arrays[array] != nil && elem.IsSigned() {
-			e.Define(element, e.Le(e.minimumOf(array), element.Term()))
+		if e.free && isPlain && e.arrays[array] != nil && elem.IsInteger() && elem != ir.U64 {
+			e.Define(element, e.withinExtremes(array, element))
 		}
 		return e.typed(elem, element.Term(), marks|fromData)
 	}
@@ -119,14 +119,22 @@ func (e *explorer) steadyElement(v *visit, coordinates []solver.Term, marks solv
 	return e.typed(elem, element.Term(), marks|contents)
 }
 
-// minimumOf lets a contract say that an array of indices holds no negative one.
-func (w *world) minimumOf(a *ir.Array) solver.Term {
-	if _, ok := w.minima[a]; !ok {
-		v := w.NewVar(solver.MinusInf, solver.Inf, contents)
-		w.minima[a], w.names[v] = v.Term(), a.Name+".min()"
+// withinExtremes lets a contract speak of the least and greatest element of an
+// array of offsets, counts or indices.
+func (w *world) withinExtremes(a *ir.Array, element solver.Var) *solver.Formula {
+	extremes, ok := w.extremes[a]
+	if !ok {
+		for i, method := range []string{".min()", ".max()"} {
+			extremes[i] = w.NewVar(solver.MinusInf, solver.Inf, contents)
+			w.names[extremes[i]] = a.Name + method
+		}
+		w.extremes[a] = extremes
 	}
-	return w.minima[a]
+	return solver.And(w.Le(extremes[0].Term(), element.Term()), solver.Tag(w.Le(element.Term(), extremes[1].Term()), greatestElement{}))
 }
+
+// greatestElement tags the limit that an array's largest element puts on the rest.
+type greatestElement struct{}
 
 // knownContents returns the contents of a C-ordered array that starts its
 // allocation, if the source fixes them and its shape.

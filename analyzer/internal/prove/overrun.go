@@ -4,57 +4,66 @@ import (
 	"cmp"
 	"slices"
 
-	"kcheck/internal/ir"
 	"kcheck/internal/model"
 )
 
-// A causeKey is the same for faults that one change would mend.
-type causeKey struct {
-	guard ir.Span
-	// A fault with no guard to blame goes with the others of its kind, and,
-	// unless a guard is what is missing, of its array.
-	cause model.Cause
-	array ir.Span
-	note  bool
+// sharesCause reports whether one change would mend both f and g.
+func (f *fault) sharesCause(g *fault) bool {
+	switch {
+	case (f.severity == model.Note) != (g.severity == model.Note):
+		return false
+	case f.guard != nil && g.guard != nil:
+		return f.guard.Test == g.guard.Test || f.guard.Comparison == g.guard.Comparison
+	case g.guard != nil:
+		return g.guard.Flaw != model.OtherLimit && f.isBehind(g.guard)
+	case f.guard != nil:
+		return g.sharesCause(f)
+	case f.lacksGuard() || g.lacksGuard():
+		return f.lacksGuard() && g.lacksGuard()
+	case f.cause == model.ArgumentTooSmall:
+		return g.cause == f.cause && f.binding.Launch.Span == g.binding.Launch.Span
+	}
+	return f.cause == g.cause && f.access.Name == g.access.Name
 }
 
-func (f *fault) causeKey() causeKey {
-	key := causeKey{note: f.severity == model.Note}
-	switch {
-	case f.guard != nil:
-		key.guard = f.guard.Test
-	case f.cause == model.Unguarded, f.cause == model.NegativeIndex && f.positionAxis(f.index()) >= 0:
-		key.cause = model.Unguarded
-	case f.cause == model.ArgumentTooSmall:
-		key.cause, key.array = f.cause, f.binding.Launch.Span
-	case f.access.Array != nil:
-		key.cause, key.array = f.cause, f.access.Array.Span
-	default:
-		key.cause, key.array = f.cause, f.access.Span
-	}
-	return key
+func (f *fault) lacksGuard() bool {
+	return f.cause == model.Unguarded || f.cause != model.ArgumentTooSmall && f.positionAxis(f.index()) >= 0
+}
+
+// isBehind reports whether guard was meant to limit f's index.
+func (f *fault) isBehind(guard *model.Guard) bool {
+	return slices.ContainsFunc(f.literals(), func(l pathLiteral) bool {
+		return l.guardTag != nil && l.test == guard.Test && f.concerns(l)
+	})
 }
 
 // groupFaults makes one overrun of each cause. The faults are in source order.
 func groupFaults(kernel *model.Kernel, faults []*fault) []*model.Overrun {
-	var keys []causeKey
-	groups := map[causeKey][]*fault{}
+	// Those with a guard to blame found the groups that the others may join.
+	slices.SortStableFunc(faults, func(a, b *fault) int { return cmp.Compare(a.blameless(), b.blameless()) })
+	var groups [][]*fault
 	for _, f := range faults {
-		key := f.causeKey()
-		if groups[key] == nil {
-			keys = append(keys, key)
+		if i := slices.IndexFunc(groups, func(group []*fault) bool { return f.sharesCause(group[0]) }); i >= 0 {
+			groups[i] = append(groups[i], f)
+		} else {
+			groups = append(groups, []*fault{f})
 		}
-		groups[key] = append(groups[key], f)
 	}
 	var overruns []*model.Overrun
-	for _, key := range keys {
-		group := groups[key]
+	for _, group := range groups {
 		slices.SortStableFunc(group, func(a, b *fault) int {
 			return cmp.Or(b.severity.Compare(a.severity), cmp.Compare(a.rank(), b.rank()))
 		})
 		overruns = append(overruns, newOverrun(kernel, group))
 	}
 	return overruns
+}
+
+func (f *fault) blameless() int {
+	if f.guard == nil {
+		return 1
+	}
+	return 0
 }
 
 // rank puts first the fault that says most: a wrap is the mildest, and a write

@@ -53,6 +53,10 @@ func Kernel(instances []*model.Instance) *Result {
 	if len(faults) > 0 {
 		result.Overruns = groupFaults(instances[0].Kernel, faults)
 	}
+	// A wrong guard that also parts the threads before a barrier is one cause.
+	result.Hazards = slices.DeleteFunc(result.Hazards, func(h *model.Hazard) bool {
+		return slices.ContainsFunc(result.Overruns, func(o *model.Overrun) bool { return o.Guard != nil && o.Guard.Test == h.Test })
+	})
 	return result
 }
 

@@ -22,7 +22,8 @@ func (s *scene) races() []*model.Hazard {
 	if len(threads) == 0 {
 		return nil
 	}
-	races := s.replay(s.run, interp.Options{Threads: threads, Steps: blockSteps, Races: true}).Races
+	outcome := s.replay(s.run, interp.Options{Threads: threads, Steps: blockSteps, Races: true})
+	races := outcome.Races
 	// The solver does not see which threads the arrays' contents let through.
 	if len(races) == 0 && s.trace.hasKnownContents() &&
 		slices.ContainsFunc(s.trace.visits, func(v *visit) bool { return v.path.allMarks()&fromData != 0 }) {
@@ -30,10 +31,14 @@ func (s *scene) races() []*model.Hazard {
 	}
 	var hazards []*model.Hazard
 	for _, r := range races {
-		if len(s.kernel.madeUp(r.MadeUp)) > 0 {
+		// Where an index has left its array, that is the fault to mend first.
+		hasStrayed := slices.ContainsFunc(outcome.Faults, func(f model.Fault) bool {
+			return f.Kind == model.OutOfRange && !f.MadeUp.Any() && (f.Thread == r.First.Thread || f.Thread == r.Second.Thread)
+		})
+		if hasStrayed || len(s.kernel.madeUp(r.MadeUp)) > 0 {
 			continue
 		}
-		isBenign := r.SameValue || s.readsBackSameValue(r, races)
+		isBenign := r.SameValue || s.readsBackSameValue(r, races) || s.restoresOwnValue(r)
 		// The races on one array have one cause.
 		i := slices.IndexFunc(hazards, func(h *model.Hazard) bool {
 			return s.trace.shareStorage(h.Witness.Root, r.Second.Access.Array) && isBenign == (h.Severity == model.Note)
@@ -60,14 +65,39 @@ func (s *scene) races() []*model.Hazard {
 // readsBackSameValue reports whether r is a read of what every thread, the
 // reader too, has just stored alike.
 func (s *scene) readsBackSameValue(r model.DataRace, all []model.DataRace) bool {
-	writer, reader := r.First, r.Second
-	if writer.Kind != model.Write {
-		writer, reader = reader, writer
-	}
+	writer, reader := r.Writer()
 	isLater := slices.Index(s.accesses, reader.Access) > slices.Index(s.accesses, writer.Access)
 	return reader.Kind == model.Read && isLater && slices.ContainsFunc(all, func(other model.DataRace) bool {
 		return other.SameValue && other.First.Access == writer.Access && other.Second.Access == writer.Access
 	})
+}
+
+// restoresOwnValue reports whether r sets a read against a write that only puts
+// back what was there, as thread 0 does in `a[i] = a[0]`.
+func (s *scene) restoresOwnValue(r model.DataRace) bool {
+	writer, reader := r.Writer()
+	var previous ir.Stmt
+	isCopy := false
+	ir.Walk(s.kernel.Body, func(stmt ir.Stmt) {
+		load, afterLoad := previous.(*ir.Load)
+		if store, ok := stmt.(*ir.Store); ok && afterLoad && store.Access == writer.Access {
+			isCopy = load.Access == reader.Access && store.Value == load.Dst
+		}
+		previous = stmt
+	})
+	if !isCopy {
+		return false
+	}
+	var source, target int64 = -1, -2
+	s.replay(s.run, interp.Options{Threads: []model.Thread{writer.Thread}, Steps: threadSteps, Log: func(event *interp.Event) {
+		if event.Access == reader.Access {
+			source = event.Offset
+		} else if event.Access == writer.Access {
+			target = event.Offset
+			isCopy = isCopy && source == target
+		}
+	}})
+	return isCopy && source == target
 }
 
 // meetingThreads returns threads among which some two may use one element, one

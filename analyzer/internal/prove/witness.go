@@ -73,6 +73,18 @@ func (p *prover) findFault(o obligation, chooseContents bool, needs ...*solver.F
 	if e == nil {
 		return nil
 	}
+	f := p.confirm(o, e, chooseContents)
+	// A fault before this one may have hidden it, so keep to the rest of the contract.
+	if f == nil && o.trace == p.free && len(p.conditions) > 0 {
+		if e = o.settle(o.solveWishing(needs, slices.Concat(p.conditions, p.wishes(o)))); e != nil {
+			f = p.confirm(o, e, chooseContents)
+		}
+	}
+	return f
+}
+
+// confirm runs the example's thread, and returns the fault if it breaks o.
+func (p *prover) confirm(o obligation, e *example, chooseContents bool) *fault {
 	inputs := o.inputsOf()
 	attempts := fillings[:1]
 	if chooseContents && o.marksOfAll(inputs)&(fromData|contents) != 0 {
@@ -93,17 +105,19 @@ func (p *prover) findFault(o obligation, chooseContents bool, needs ...*solver.F
 	return nil
 }
 
-// wishes describes the plainest witness: an ordinary launch, in which the rest
-// of the contract holds, and the first index that is wrong.
+// wishes describes the plainest witness: an ordinary launch with equal sizes,
+// and the first index that is wrong.
 func (p *prover) wishes(o obligation) []*solver.Formula {
 	wishes := o.blockWishes(typicalBlocks[p.kernel.threadRank()])
-	if o.trace == p.free {
-		wishes = append(wishes, p.conditions...)
-	}
-	wishes = append(wishes, o.sizeWishes(typicalSize)...)
+	wishes = append(wishes, o.sizeWishes(typicalSize, 1)...)
 	for axis, index := range o.visit.index {
 		if axis != o.axis && o.access.Axes[axis].Extent != nil {
 			wishes = append(wishes, solver.And(o.Le(solver.Term{}, index), o.Lt(index, o.visit.extent[axis])))
+		}
+	}
+	for _, l := range o.loads {
+		if f := l.value.float; f != nil && f.parts != nil {
+			wishes = append(wishes, solver.Not(f.parts.nan))
 		}
 	}
 	// The loop model is exact in the first iteration.

@@ -54,7 +54,7 @@ type world struct {
 	bySymbol map[*ir.Symbol]value
 	names    map[solver.Var]string // of the variables that a contract may mention
 	elements map[string]value      // loads from arrays that nothing writes
-	minima   map[*ir.Array]solver.Term
+	extremes map[*ir.Array][2]solver.Var
 	loads    []load
 	// divisions gives the source of each // and %, by the key of its result.
 	divisions map[string]*comparison
@@ -108,7 +108,7 @@ func newWorld(k *kernelInfo, binding *model.Binding, chosen map[*ir.Symbol]ir.Co
 		Solver: solver.New(), kernel: k, binding: binding, free: binding == k.free, chosen: chosen,
 		scalars: map[*ir.Var]value{}, extents: map[*ir.Array][]solver.Term{}, arrays: map[*ir.Array]*model.Array{},
 		bySymbol: map[*ir.Symbol]value{}, names: map[solver.Var]string{},
-		elements: map[string]value{}, minima: map[*ir.Array]solver.Term{}, divisions: map[string]*comparison{},
+		elements: map[string]value{}, extremes: map[*ir.Array][2]solver.Var{}, divisions: map[string]*comparison{},
 	}
 	for s, c := range chosen {
 		if c.T.IsFloat() {

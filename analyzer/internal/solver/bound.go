@@ -101,7 +101,7 @@ func (b *bounder) bound(from Bound, depth int) []Bound {
 	}
 	b.throughOperation(&n, sign, depth, replace)
 	if sign > 0 && n.span.hi < wideBound {
-		replace(Const(n.span.hi), nil, 0, StaticBound{v})
+		replace(Const(n.span.hi), nil, 0, StaticBound{})
 	} else if sign < 0 && n.span.lo > -wideBound {
 		replace(Const(n.span.lo), nil, 0)
 	}
@@ -109,7 +109,7 @@ func (b *bounder) bound(from Bound, depth int) []Bound {
 }
 
 // StaticBound is the tag for a step that used the top of a [Solver.Range].
-type StaticBound struct{ Var Var }
+type StaticBound struct{}
 
 // throughOperation offers the bounds that follow from what n computes: upper
 // ones for a positive sign, else lower ones.
@@ -126,7 +126,7 @@ func (b *bounder) throughOperation(n *node, sign int64, depth int, replace func(
 		}
 	case remainder:
 		if sign > 0 {
-			replace(s.Plus(n.y, -1), Modulus{}, 0)
+			replace(s.Plus(n.y, -1), nil, 0)
 		} else {
 			replace(Term{}, nil, 0)
 		}
@@ -148,9 +148,6 @@ func (b *bounder) throughOperation(n *node, sign int64, depth int, replace func(
 		b.literals = outer
 	}
 }
-
-// Modulus is the tag for a step that bounded a remainder by its divisor.
-type Modulus struct{}
 
 func keepBest(bounds []Bound, b Bound) []Bound {
 	i := slices.IndexFunc(bounds, func(other Bound) bool { return other.Term.Equal(b.Term) })

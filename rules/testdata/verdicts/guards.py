@@ -113,7 +113,7 @@ def guard_on_quotient(a, h, w):
         a[k] = 0  #: assumed if h * w <= a.shape[0] and w >= 1
 
 
-@cuda.jit
+@cuda.jit("void(float64[:], float64[:])")
 def through_floats(a, out):
     i = cuda.grid(1)
     if i < a.size / 2:

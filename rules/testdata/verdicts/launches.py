@@ -144,3 +144,17 @@ def weighted(a, weights, use_weights):
 
 def dummy_argument(flag):
     weighted[2, 64](np.ones(100), np.ones(1), flag)
+
+
+def leaves_a_sentinel():
+    n = 8
+    fill[1, n](np.zeros(n + 1))  #: note KC202
+
+
+@cuda.jit
+def broadcast(a):
+    a[cuda.threadIdx.x] = a[0]  #: note KC302
+
+
+def broadcasts():
+    broadcast[1, 32](np.arange(32.0))

@@ -108,3 +108,11 @@ def nested_counter(a):
         for dx in range(3):
             window[count] = 0  #: proved
             count += 1
+
+
+@cuda.jit
+def offsets(starts, data, out):
+    row = cuda.grid(1)
+    if row + 1 < starts.size and row < out.size:
+        for k in range(starts[row], starts[row + 1]):
+            out[row] += data[k]  #: assumed if starts.max() <= data.shape[0] and starts.min() >= 0

@@ -184,3 +184,28 @@ def barrier_by_block(a):
     if cuda.blockIdx.x == 0:
         cuda.syncthreads()
     a[cuda.blockIdx.x, cuda.threadIdx.x] = 0
+
+
+@cuda.jit
+def both_ends(a, margin):
+    i = cuda.grid(1)
+    if i < margin:
+        a[i] += 1
+        a[a.size - margin + i] += 1
+
+
+@cuda.jit
+def fault_behind_another(a, out):
+    i = cuda.grid(1)
+    if i <= out.size:  #: warning KC102
+        if a[i] != 0:
+            out[i] = 1 / a[i]
+
+
+@cuda.jit
+def and_for_or_on_another_array(a, out):
+    i, j = cuda.grid(2)
+    rows, cols = a.shape
+    if i >= rows and j >= cols:
+        return
+    out[i, j] = 0  #: warning KC101
