@@ -136,7 +136,7 @@ func (w *world) floatDivision(op ir.Op, a, b *float) value {
 		return w.derived(ir.F64, floating(a), floating(b))
 	}
 	// A ratio needs a positive bottom, so any other case is left unknown.
-	return w.choose(w.Le(one, bottom), floating(result), floating(&float{marks: result.marks}))
+	return w.choose(w.Le(one, bottom), floating(result), floating(&float{marks: result.marks | degenerate}))
 }
 
 func (w *world) extremeFloat(op ir.Op, a, b *float, tag any) *float {

@@ -91,7 +91,7 @@ func (s *scene) key() string {
 // threads, unless the kernel's arrays say how large a block it expects.
 // Arrays are made room times as long as the counts.
 func (p *prover) newScene(t *trace, room int64) *scene {
-	if t.marksOfAll(t.block[:])&hidden != 0 {
+	if slices.ContainsFunc(t.Vars(t.block[:]...), func(v solver.Var) bool { s := t.symbolOf(v); return s == nil || s.Source == ir.Hidden }) {
 		return nil
 	}
 	needs := slices.Concat(t.facts, t.plausible())

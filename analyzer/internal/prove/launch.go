@@ -218,6 +218,22 @@ func (t *trace) isReadable(axis int) bool {
 	return t.Marks(grid)&hidden == 0 && !t.isOpen(grid)
 }
 
+// roundsUpBlindly reports whether the grid is rounded up from sizes that need
+// not be whole blocks, and that the array's own is not known to follow.
+func (o obligation) roundsUpBlindly(axis int) bool {
+	grid := o.grid[axis]
+	sizes := without(o.varsOf(symbolic, grid), o.Vars(o.block[axis]))
+	if len(sizes) == 0 || o.Complexity(grid) == 0 || o.Marks(o.extent())&symbolic == 0 || overlap(sizes, o.Vars(o.extent())) {
+		return false
+	}
+	const prime = 1009
+	var single, odd []*solver.Formula
+	for _, v := range sizes {
+		single, odd = append(single, o.Eq(v.Term(), one)), append(odd, o.Eq(v.Term(), solver.Const(prime)))
+	}
+	return o.Refutes(o.Lt(grid, one), single...) && !o.Refutes(solver.And(odd...), o.facts...)
+}
+
 // holdsRandomStates reports whether access is the one inside a xoroshiro128p
 // call. Such arrays are sized by the launch, and not the launch by them.
 func holdsRandomStates(access *ir.Access) bool {

@@ -14,6 +14,7 @@ const (
 	perBlock                              // blockIdx
 	perIteration                          // a loop
 	fromData                              // an element whose place varies, or that the kernel may write
+	degenerate                            // a float division by a divisor that is not positive
 	opaque                                // something that is not modelled
 
 	input     // a symbol that may be chosen
@@ -23,7 +24,7 @@ const (
 	watched   // see [watch]
 	contents  // an element that is the same for all threads
 
-	varying  = perThread | perBlock | perIteration | fromData | opaque
+	varying  = perThread | perBlock | perIteration | fromData | degenerate | opaque
 	position = perThread | perBlock
 	symbolic = input | hidden | dimension
 )
@@ -161,7 +162,13 @@ func (w *world) translateDimensions(host *evaluator) {
 	}{{launch.Block, &w.block, maxBlock}, {launch.Grid, &w.grid, maxGrid}} {
 		for axis, e := range part.exprs {
 			if s, ok := e.(*ir.Symbol); ok && w.bySymbol[s].isUnset() {
-				w.declare(s, 1, part.limits[axis], w.free)
+				marks := sourceMarks[s.Source]
+				if w.free {
+					marks = dimension
+				} else if part.terms == &w.block && s.Source == ir.Hidden && mentions(launch.Grid[axis], s) {
+					marks = input // the grid is made to fit it, whatever it is
+				}
+				w.declare(s, 1, part.limits[axis], marks)
 			}
 			part.terms[axis] = host.integer(e)
 			w.know(w.Le(solver.Const(1), part.terms[axis]))
@@ -175,6 +182,12 @@ func (w *world) translateDimensions(host *evaluator) {
 	}
 }
 
+func mentions(e ir.Expr, s *ir.Symbol) bool {
+	found := false
+	ir.WalkExpr(e, func(e ir.Expr) { found = found || e == ir.Expr(s) })
+	return found
+}
+
 func (w *world) know(f *solver.Formula) {
 	if f != solver.True {
 		w.facts = append(w.facts, f)
@@ -183,11 +196,7 @@ func (w *world) know(f *solver.Formula) {
 
 var sourceMarks = map[ir.SymbolSource]solver.Marks{ir.Hidden: hidden, ir.Input: input, ir.Occupancy: occupancy}
 
-func (w *world) declare(s *ir.Symbol, lo, hi int64, isDimension bool) value {
-	marks := sourceMarks[s.Source]
-	if isDimension {
-		marks = dimension
-	}
+func (w *world) declare(s *ir.Symbol, lo, hi int64, marks solver.Marks) value {
 	v := w.NewVar(lo, hi, marks)
 	w.symbols = append(w.symbols, symbol{s, v})
 	w.names[v] = s.Name
@@ -211,7 +220,7 @@ func (w *world) hostLeaf(e ir.Expr) value {
 	if s.IsSize {
 		lo = 0
 	}
-	return w.declare(s, lo, hi, false)
+	return w.declare(s, lo, hi, sourceMarks[s.Source])
 }
 
 // uniformLeaf evaluates what is the same for every thread on entry.

@@ -159,3 +159,11 @@ def gather(table, keys, out):
             out[i] = table[keys[i]]  #: assumed if keys.min() >= 0
         if 0 <= keys[i] < table.size:
             out[i] = table[keys[i]]  #: proved
+
+
+@cuda.jit
+def row_by_true_division(a, n, width):
+    i = cuda.grid(1)
+    if i < n:
+        row = int(i / width)
+        a[row, i - row * width] = 0  #: assumed

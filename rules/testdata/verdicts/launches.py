@@ -158,3 +158,25 @@ def broadcast(a):
 
 def broadcasts():
     broadcast[1, 32](np.arange(32.0))
+
+
+@cuda.jit
+def any_block(a):
+    x, y = cuda.grid(2)
+    if y < a.shape[0] and x < a.shape[1]:
+        a[y, x] = 0
+
+
+def block_from_the_device(a):
+    side = int(cuda.get_current_device().MAX_THREADS_PER_BLOCK ** 0.5)
+    rows, cols = a.shape
+    any_block[(math.ceil(rows / side), math.ceil(cols / side)), (side, side)](a)  #: warning KC202
+
+
+@cuda.jit
+def blind(a):
+    a[cuda.grid(1)] = 0  #: warning KC101
+
+
+def rounds_up_a_product(a, h, w):
+    blind[(h * w + 63) // 64, 64](a)
