@@ -69,7 +69,7 @@ func (a *assessment) obstacle() string {
 		return "the index depends on an unsupported construct: " + a.kernel.obstacle
 	case marks&opaque != 0:
 		return "the index comes from floating-point or bit arithmetic that is not followed"
-	case a.restsOnData():
+	case marks&perIteration != 0 && a.restsOnData():
 		return "data decides how far the index goes"
 	case marks&perIteration != 0:
 		return "no bound was found for a variable of a loop"

@@ -20,6 +20,11 @@ type float struct {
 	isConstant bool
 	value      float64
 
+	// If proviso is set and holds, the value is usual. Rounding keeps this form,
+	// which makes for simpler terms than a choice in each part.
+	proviso *solver.Formula
+	usual   *float
+
 	parts   *floatParts
 	compute func() *floatParts // nil if nothing is known
 }
@@ -136,7 +141,17 @@ func (w *world) floatDivision(op ir.Op, a, b *float) value {
 		return w.derived(ir.F64, floating(a), floating(b))
 	}
 	// A ratio needs a positive bottom, so any other case is left unknown.
-	return w.choose(w.Le(one, bottom), floating(result), floating(&float{marks: result.marks | degenerate}))
+	return floating(w.provided(w.Le(one, bottom), result))
+}
+
+// provided returns a float that is f if cond holds, and otherwise unknown.
+func (w *world) provided(cond *solver.Formula, f *float) *float {
+	if cond == solver.True {
+		return f
+	}
+	result := w.chooseFloat(cond, f, &float{marks: f.marks | degenerate})
+	result.proviso, result.usual = cond, f
+	return result
 }
 
 func (w *world) extremeFloat(op ir.Op, a, b *float, tag any) *float {
@@ -174,11 +189,14 @@ func (w *world) round(how string, f *float) *float {
 	if f.isInteger() {
 		return f
 	}
+	if f.proviso != nil {
+		return w.provided(f.proviso, w.round(how, f.usual))
+	}
 	whole := func() solver.Term {
 		p := w.partsOf(f)
-		ceiling := w.ceiling(p)
+		ceiling, sign := w.ceiling(p), p.floor
 		if f.isRatio {
-			ceiling = w.Div(w.Plus(w.Add(f.top, f.bottom), -1), f.bottom)
+			ceiling, sign = w.Div(w.Plus(w.Add(f.top, f.bottom), -1), f.bottom), f.top
 		}
 		switch how {
 		case "floor":
@@ -186,7 +204,7 @@ func (w *world) round(how string, f *float) *float {
 		case "ceil":
 			return ceiling
 		case "trunc":
-			return w.Choose(w.Lt(p.floor, solver.Term{}), ceiling, p.floor)
+			return w.Choose(w.Lt(sign, solver.Term{}), ceiling, p.floor)
 		}
 		return w.Choose(w.derived(ir.Bool, floating(f)).truth, ceiling, p.floor)
 	}
@@ -198,6 +216,9 @@ func (w *world) round(how string, f *float) *float {
 
 // floatToInteger converts f to an int64, before any narrowing.
 func (w *world) floatToInteger(f *float) solver.Term {
+	if f.proviso != nil {
+		return w.Choose(f.proviso, w.floatToInteger(f.usual), w.unknown(ir.I64, f.marks).term)
+	}
 	p := w.partsOf(w.round("trunc", f))
 	if p.nan == solver.False {
 		return p.floor

@@ -72,15 +72,15 @@ type prover struct {
 	conditions      []*solver.Formula // the contract, in the free world
 	assessments     map[proofKey]*assessment
 
-	program *interp.Program
-	replays int
+	program  *interp.Program
+	misfires int // models that the interpreter did not bear out
 }
 
 // Limits on the work for one instance. Past them, accesses are left unknown.
 const (
 	maxLaunches = 64
 	stepBudget  = 3_000_000
-	maxReplays  = 2000
+	maxMisfires = 16
 )
 
 func newProver(instance *model.Instance) *prover {
@@ -105,7 +105,7 @@ func (p *prover) isSpent() bool {
 	for _, t := range p.launches {
 		steps += t.Steps()
 	}
-	return steps > stepBudget || p.replays > maxReplays
+	return steps > stepBudget
 }
 
 // decideAccesses adds the verdicts to result, and returns the faults.

@@ -27,7 +27,7 @@ type fault struct {
 
 // Budgets of interpreter steps: for one thread, and for a few blocks.
 const (
-	threadSteps = 200_000
+	threadSteps = 50_000
 	blockSteps  = 600_000
 )
 
@@ -41,7 +41,6 @@ func (p *prover) replay(run *model.Run, options interp.Options) *model.Outcome {
 		}
 		p.program = interp.Compile(p.kernel.Kernel, flat.Options{Wraps: sites, Trace: true, Iterations: len(p.kernel.barriers) > 0})
 	}
-	p.replays++
 	outcome, err := p.program.Run(context.Background(), run, options)
 	if err != nil {
 		return &model.Outcome{}
@@ -63,6 +62,9 @@ func (c claim) breaks(f model.Fault) bool {
 // findFault looks for a thread that fails o and meets the needs, and runs it.
 // With chooseContents, the fault may rest on what the arrays hold.
 func (p *prover) findFault(o obligation, chooseContents bool, needs ...*solver.Formula) *fault {
+	if p.misfires >= maxMisfires {
+		return nil
+	}
 	needs = slices.Concat(o.given(o.visit.path, o.failure()), o.plausible(), needs)
 	for _, v := range o.varsOf(input, o.extent()) {
 		if !v.Term().Equal(o.sharedBytes) {
@@ -102,6 +104,7 @@ func (p *prover) confirm(o obligation, e *example, chooseContents bool) *fault {
 			return newFault(o, e, run, seen)
 		}
 	}
+	p.misfires++
 	return nil
 }
 

@@ -76,6 +76,14 @@ func (b *bounder) bound(from Bound, depth int) []Bound {
 	}
 
 	n := s.nodes[v]
+	if n.kind == quotient {
+		// In x - y * (x // y), it is the remainder that is small.
+		for _, c := range []int64{1, -1} {
+			if factor.Equal(s.Mul(n.y, Const(c))) {
+				next(s.addScaled(rest, c, s.Sub(n.x, s.Mod(n.x, n.y))), nil, 0)
+			}
+		}
+	}
 	literals := b.literals
 	if n.axiom != nil && (n.kind == variable || n.kind == minimum || n.kind == maximum) {
 		literals = n.axiom.Literals(slices.Clip(literals))

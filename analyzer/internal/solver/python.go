@@ -83,7 +83,7 @@ func (p Printer) node(v Var, isFactor bool) string {
 	case choice:
 		return fmt.Sprintf("(%s if %s else %s)", p.Term(n.x), p.Formula(n.cond), p.Term(n.y))
 	case powerOfTwo:
-		return "2 ** " + p.operand(n.x)
+		return "(1 << " + p.operand(n.x) + ")"
 	}
 	text := p.operand(n.x) + " " + infixOperators[n.kind] + " " + p.operand(n.y)
 	if isFactor || n.kind != quotient && n.kind != remainder {

@@ -166,4 +166,4 @@ def row_by_true_division(a, n, width):
     i = cuda.grid(1)
     if i < n:
         row = int(i / width)
-        a[row, i - row * width] = 0  #: assumed
+        a[row, i - row * width] = 0  #: assumed if (n - 1) // width < a.shape[0] and width >= 1 and width <= a.shape[1]
