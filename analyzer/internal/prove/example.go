@@ -222,7 +222,7 @@ func (e *example) chosenIn(terms []solver.Term) []string {
 }
 
 // fillings are the contents to try, in turn, for arrays that the source leaves open.
-var fillings = []model.Contents{{}, {Start: 1}, {Start: 1, Step: 1}, {Start: 1 << 20, Step: -1}, {Start: -1}}
+var fillings = []model.Contents{{}, {Start: 1}, {Start: 1, Step: 1}, {Start: 1 << 20}, {Start: 1 << 10, Step: -1}, {Start: -1}}
 
 // filled returns the run with open contents set to filling.
 func (e *example) filled(filling model.Contents) *model.Run {
@@ -231,6 +231,9 @@ func (e *example) filled(filling model.Contents) *model.Run {
 	for i, b := range run.Buffers {
 		if b.MadeUp {
 			run.Buffers[i] = &model.Buffer{Size: b.Size, Elem: b.Elem, Contents: filling, MadeUp: true}
+			if filling.Start > 0 {
+				filling.Start += 2 // so that a test on two arrays' difference can pass
+			}
 		}
 	}
 	return &run

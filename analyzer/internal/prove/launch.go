@@ -74,7 +74,14 @@ func (o obligation) hangsOnUnknownFlag() bool {
 // that is rounded up past an unguarded array, or sizes that are tied together
 // so that the contract fails.
 func (p *prover) faultInOpenLaunch(o obligation, own *assessment) *fault {
-	if o.side != pastEnd || o.marksOfAll(append(o.launchTerms(o.index()), o.excess()))&hidden != 0 {
+	if o.side != pastEnd {
+		return nil
+	}
+	if o.marksOfAll(append(o.launchTerms(o.index()), o.excess()))&hidden != 0 {
+		// A size that was not followed cannot matter if the guard fails for all sizes.
+		if a := o.assess(); own.isGuarded && !a.isGuarded && a.looseGuard() != nil {
+			return p.findFault(o, true)
+		}
 		return nil
 	}
 	if own.isUnguarded() {
@@ -82,7 +89,7 @@ func (p *prover) faultInOpenLaunch(o obligation, own *assessment) *fault {
 			return p.findFault(o, true, ties...)
 		}
 	}
-	if o.assess().isTiedToFail() {
+	if o.assess().isTiedToFail() || own.wrongAxis() != nil && o.isGridSizedByOwnAxis() {
 		return p.findFault(o, true)
 	}
 	return nil
@@ -114,6 +121,14 @@ func (o obligation) roundsUp() (ties []*solver.Formula, ok bool) {
 	threads := o.Mul(o.grid[axis], o.block[axis])
 	isFar := o.Lt(o.Add(o.extent(), o.Add(o.block[axis], o.block[axis])), threads)
 	return ties, o.visit.isPosition(o.trace, o.axis) && o.Refutes(isFar, append(ties, o.facts...)...)
+}
+
+// isGridSizedByOwnAxis reports whether the host code tells the array's axes
+// apart, so that a guard by another axis cannot mean that it is square.
+func (o obligation) isGridSizedByOwnAxis() bool {
+	axis := o.positionAxis(o.index())
+	own := without(o.varsOf(input, o.extent()), o.Vars(o.otherAxes()...))
+	return axis >= 0 && overlap(own, o.Vars(o.grid[axis]))
 }
 
 func (v *visit) isPosition(t *trace, axis int) bool { return t.gridAxes(v)[axis] >= 0 }
@@ -214,16 +229,20 @@ func (f *fault) classify(fallback model.Cause) model.Cause {
 
 // isReadable reports whether the launch says where its grid comes from.
 func (t *trace) isReadable(axis int) bool {
-	grid := t.grid[axis]
-	return t.Marks(grid)&hidden == 0 && !t.isOpen(grid)
+	return !t.isOpen(t.grid[axis])
 }
 
 // roundsUpBlindly reports whether the grid is rounded up from sizes that need
-// not be whole blocks, and that the array's own is not known to follow.
+// not be whole blocks. It is for sizes that no witness of the launch may choose.
 func (o obligation) roundsUpBlindly(axis int) bool {
 	grid := o.grid[axis]
 	sizes := without(o.varsOf(symbolic, grid), o.Vars(o.block[axis]))
-	if len(sizes) == 0 || o.Complexity(grid) == 0 || o.Marks(o.extent())&symbolic == 0 || overlap(sizes, o.Vars(o.extent())) {
+	if len(sizes) == 0 || o.Complexity(grid) == 0 || o.Marks(o.extent())&symbolic == 0 {
+		return false
+	}
+	// Open sizes that are shared with the extent have been judged exactly, and
+	// an extent that is computed may have been padded to fit.
+	if overlap(sizes, o.Vars(o.extent())) && (o.Marks(grid)&hidden == 0 || !o.isOpen(o.extent())) {
 		return false
 	}
 	const prime = 1009

@@ -71,18 +71,24 @@ func (p *prover) findFault(o obligation, chooseContents bool, needs ...*solver.F
 			needs = append(needs, o.Le(solver.Const(leastSize), v.Term()))
 		}
 	}
-	e := o.settle(o.solveWishing(needs, p.wishes(o)))
+	block := o.blockWishes(typicalBlocks[p.kernel.threadRank()])
+	e := o.settle(o.solveWishing(needs, slices.Concat(block, o.sizeWishes(typicalSize, 1), o.wishes())))
 	if e == nil {
 		return nil
 	}
 	f := p.confirm(o, e, chooseContents)
-	// A fault before this one may have hidden it, so keep to the rest of the contract.
-	if f == nil && o.trace == p.free && len(p.conditions) > 0 {
-		if e = o.settle(o.solveWishing(needs, slices.Concat(p.conditions, p.wishes(o)))); e != nil {
-			f = p.confirm(o, e, chooseContents)
-		}
+	if f != nil || o.isFixed() {
+		return f
 	}
-	return f
+	// Long loops or an earlier fault may have kept the thread from getting there,
+	// so try the smallest sizes that keep to the rest of the contract.
+	if o.trace == p.free {
+		block = append(block, p.conditions...)
+	}
+	if e = o.settle(o.solveWishing(needs, append(block, o.wishes()...))); e == nil {
+		return nil
+	}
+	return p.confirm(o, e, chooseContents)
 }
 
 // confirm runs the example's thread, and returns the fault if it breaks o.
@@ -108,11 +114,10 @@ func (p *prover) confirm(o obligation, e *example, chooseContents bool) *fault {
 	return nil
 }
 
-// wishes describes the plainest witness: an ordinary launch with equal sizes,
-// and the first index that is wrong.
-func (p *prover) wishes(o obligation) []*solver.Formula {
-	wishes := o.blockWishes(typicalBlocks[p.kernel.threadRank()])
-	wishes = append(wishes, o.sizeWishes(typicalSize, 1)...)
+// wishes describes the plainest witness: the first index that is wrong, with
+// nothing else amiss.
+func (o obligation) wishes() []*solver.Formula {
+	var wishes []*solver.Formula
 	for axis, index := range o.visit.index {
 		if axis != o.axis && o.access.Axes[axis].Extent != nil {
 			wishes = append(wishes, solver.And(o.Le(solver.Term{}, index), o.Lt(index, o.visit.extent[axis])))

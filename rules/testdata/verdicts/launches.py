@@ -180,3 +180,14 @@ def blind(a):
 
 def rounds_up_a_product(a, h, w):
     blind[(h * w + 63) // 64, 64](a)
+
+
+@cuda.jit
+def one_extent_for_both(a):
+    i, j = cuda.grid(2)
+    if i < a.shape[0] and j < a.shape[0]:  #: warning KC103
+        a[i, j] = 0
+
+
+def tells_axes_apart(a):
+    one_extent_for_both[(math.ceil(a.shape[0] / 8), math.ceil(a.shape[1] / 8)), (8, 8)](a)

@@ -209,3 +209,23 @@ def and_for_or_on_another_array(a, out):
     if i >= rows and j >= cols:
         return
     out[i, j] = 0  #: warning KC101
+
+
+@cuda.jit
+def after_long_loops(weights, out):
+    i = cuda.grid(1)
+    total = 0.0
+    for r in range(weights.shape[0]):
+        for c in range(weights.shape[1]):
+            for _ in range(weights.shape[1]):
+                total += weights[r, c]
+    out[i] = total  #: warning KC101
+
+
+@cuda.jit
+def behind_a_difference(a, b, out):
+    i = cuda.grid(1)
+    if i <= out.size:  #: warning KC102
+        gap = a[i] - b[i]
+        if gap != 0.0:
+            out[i] = 1 / gap
