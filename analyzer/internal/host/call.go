@@ -236,6 +236,7 @@ func (m *machine) skip(fn *function, c *call) {
 		m.set(m.device, m.hidden())
 	}
 	m.forgetVolatile(fn.module)
+	m.forgetRebound()
 	for s := fn.closure; s != nil; s = s.parent {
 		for _, change := range fn.def.changes {
 			if c := s.cells[change.name]; c != nil {

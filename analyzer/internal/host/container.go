@@ -73,7 +73,10 @@ func (m *machine) seriesIn(v value) *series {
 		return m.unknownSeries(ir.Int(int64(len([]rune(v)))))
 	case external:
 		if v == gpuList {
-			return &series{m.gpuCount(), func(i ir.Expr) value { return &gpu{id: i} }}
+			return &series{m.inputCount("len(cuda.gpus)"), func(i ir.Expr) value { return &gpu{id: i} }}
+		}
+		if v == "sys.argv" {
+			return &series{m.inputCount("len(sys.argv)"), func(ir.Expr) value { return m.input() }}
 		}
 	case *list:
 		switch items := m.get(v.items).(type) {

@@ -26,14 +26,6 @@ func (g *gpu) String() string {
 	return "a GPU that is picked at run time"
 }
 
-func (m *machine) gpuCount() ir.Expr {
-	key := opaqueKey{question: "len(cuda.gpus)"}
-	if m.opaque[key] == nil {
-		m.opaque[key] = &ir.Symbol{Name: key.question, T: ir.I64, Source: ir.Input, IsSize: true}
-	}
-	return m.opaque[key]
-}
-
 func (m *machine) gpuAttribute(g *gpu, name string) value {
 	switch name {
 	case "id":

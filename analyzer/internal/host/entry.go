@@ -41,6 +41,7 @@ func (m *machine) settle() {
 	for _, mod := range m.loaded {
 		m.forgetVolatile(mod)
 	}
+	m.forgetRebound()
 	for _, name := range m.frame.module.globals.order {
 		if a, ok := m.frame.module.globals.cells[name].v.(*array); ok {
 			m.set(a.memory.freed, none{})

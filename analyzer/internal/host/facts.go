@@ -204,3 +204,12 @@ func (m *machine) opaqueCondition(key opaqueKey, source ir.SymbolSource) ir.Expr
 	}
 	return cond
 }
+
+// inputCount returns the one symbol for a count that the program's user picks.
+func (m *machine) inputCount(name string) ir.Expr {
+	key := opaqueKey{question: name}
+	if m.opaque[key] == nil {
+		m.opaque[key] = &ir.Symbol{Name: name, T: ir.I64, Source: ir.Input, IsSize: true}
+	}
+	return m.opaque[key]
+}

@@ -11,8 +11,22 @@ import (
 	"kcheck/pyparse"
 )
 
-// maxLaunches bounds the launches kept for one launch expression.
+// maxLaunches bounds the launches kept of one kernel by one launch expression.
 const maxLaunches = 64
+
+// A quota counts the launches kept.
+type quota map[quotaKey]int
+
+type quotaKey struct {
+	site   ir.Span
+	kernel *definition
+}
+
+func (q quota) admits(l *model.Launch, kernel *definition) bool {
+	key := quotaKey{l.Span, kernel}
+	q[key]++
+	return q[key] <= maxLaunches
+}
 
 // A siteState is what is known of a call that may be a launch. More is greater.
 type siteState uint8
@@ -68,7 +82,7 @@ type output struct {
 	errors   []model.FileError
 
 	digests   map[uint64]bool
-	perSite   map[ir.Span]int
+	quota     quota
 	functions map[uint64][]*frozenFunction
 	events    int           // launches and faults met, recorded or not
 	met       []*definition // the kernel of each launch met
@@ -86,7 +100,7 @@ type launchRecord struct {
 func newOutput() output {
 	return output{
 		progress: newProgress(), kernels: map[*definition]*model.Kernel{},
-		digests: map[uint64]bool{}, perSite: map[ir.Span]int{}, functions: map[uint64][]*frozenFunction{},
+		digests: map[uint64]bool{}, quota: quota{}, functions: map[uint64][]*frozenFunction{},
 	}
 }
 
@@ -119,13 +133,13 @@ func (p *program) gather(machines []*machine, seen *progress) *Result {
 		}
 	}
 
-	digests, perSite, shared := map[uint64]bool{}, map[ir.Span]int{}, map[uint64]*model.Function{}
+	digests, kept, shared := map[uint64]bool{}, quota{}, map[uint64]*model.Function{}
 	for _, m := range machines {
 		for _, l := range m.launches {
 			if digests[l.digest] {
 				continue
 			}
-			if perSite[l.Span]++; perSite[l.Span] > maxLaunches {
+			if !kept.admits(l.Launch, l.def) {
 				seen.escaped[l.def] = true
 				continue
 			}

@@ -40,7 +40,8 @@ type program struct {
 	natives  map[string]native
 	outlines sync.Map // *names.Module to func() *outline
 	units    []*unit
-	leading  map[string]bool // the names of the functions that lead to a launch
+	patches  map[string][]change // by module name, the globals that other modules' functions assign
+	leading  map[string]bool     // the names of the functions that lead to a launch
 }
 
 // Analyze follows the host code of a project. If ctx ends, the result is partial.
@@ -53,7 +54,7 @@ func Analyze(ctx context.Context, project *names.Project, options Options) *Resu
 	if len(project.Seeds()) == 0 {
 		return &Result{}
 	}
-	p := &program{project: project, options: options, natives: newNatives(), leading: map[string]bool{}}
+	p := &program{project: project, options: options, natives: newNatives(), leading: map[string]bool{}, patches: map[string][]change{}}
 	p.findUnits(ctx)
 	machines := make([]*machine, len(p.units))
 	for i, u := range p.units {

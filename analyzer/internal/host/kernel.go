@@ -118,7 +118,9 @@ func (m *machine) compile(settings *compiler, subject value) value {
 		}
 		d := &dispatcher{compiler: *settings, fn: fn}
 		m.compiled[fn.def] = true
-		if !d.device && (d.elementwise || !fn.def.returnsValue) && m.kernels[fn.def] == nil {
+		// A test that expects compilation to fail defines no kernel.
+		isRejected := m.frame.mustRaise && (len(d.signatures) > 0 || d.opaque)
+		if !isRejected && !d.device && (d.elementwise || !fn.def.returnsValue) && m.kernels[fn.def] == nil {
 			m.unfrozen = append(m.unfrozen, d)
 		}
 		if len(d.signatures) > 0 && !d.device && m.importing == 0 {

@@ -212,7 +212,7 @@ func (m *machine) prepare(f *freezer, d *dispatcher, c *call, g geometry, args [
 		if m.digests[digest] {
 			return
 		}
-		if m.perSite[l.Span]++; m.perSite[l.Span] > maxLaunches {
+		if !m.quota.admits(l, def) {
 			m.escaped[def] = true
 			return
 		}

@@ -45,6 +45,7 @@ func (m *machine) boundedLoop(s pyparse.Stmt, run func()) {
 	}
 	m.forgetBindings(s)
 	m.forgetVolatile(m.frame.module)
+	m.forgetRebound()
 	if m.frame.exit != nil && returnsFrom(s) {
 		m.branch(m.hiddenSymbol(ir.Bool), func() value { m.arrive(m.frame.exit, m.hidden()); return nil }, func() value { return nil })
 	}

@@ -34,6 +34,7 @@ type machine struct {
 	unit    *unit
 	modules map[*names.Module]*module
 	loaded  []*module
+	rebound []rebound
 	// settled means that scripts have run, and that any function may have too.
 	settled bool
 
@@ -77,6 +78,8 @@ type frame struct {
 	loop   *loop
 	// survey means that every branch is taken, to see which kernels it names.
 	survey bool
+	// mustRaise marks the body of pytest.raises and its like.
+	mustRaise bool
 }
 
 func newMachine(p *program, u *unit) *machine {

@@ -263,6 +263,8 @@ func (m *machine) forget(values ...value) {
 			}
 		case *unknown:
 			m.forgetAssigned(v, visitCell)
+		case *function:
+			m.forgetAssignedBy(v)
 		case *dispatcher:
 			m.escaped[v.fn.def] = true
 		case *configured:

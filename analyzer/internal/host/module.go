@@ -39,7 +39,7 @@ func (m *machine) start(mod *module) *module {
 	m.device = m.newCell(m.device.v)
 	m.limit = m.steps + importSteps
 	m.runModule(mod, false)
-	if m.settled {
+	if m.noteRebound(mod); m.settled {
 		m.forgetVolatile(mod)
 	}
 	return mod
@@ -68,35 +68,12 @@ func (m *machine) runModule(mod *module, survey bool) {
 			m.attempt(importSteps, func() {
 				m.forgetBindings(s)
 				m.forgetVolatile(mod)
+				m.forgetRebound()
 				m.set(m.device, m.hidden())
 			})
 		}
 	}
 	m.muted, m.limit = muted, max(limit, m.steps+importSteps)
-}
-
-// forgetVolatile forgets the globals that some function of the module changes.
-func (m *machine) forgetVolatile(mod *module) {
-	if mod.source.File == nil {
-		return
-	}
-	for _, change := range m.outline(mod.source).changes {
-		if c := mod.globals.cells[change.name]; c != nil {
-			m.forgetCell(c, change)
-		}
-	}
-}
-
-// forgetCell forgets a variable that may have been changed, or rebound.
-func (m *machine) forgetCell(c *cell, change change) {
-	switch v := c.v; {
-	case isCode(v):
-	case !change.rebinds:
-		m.forget(v)
-	default:
-		m.forget(v)
-		m.set(c, &unknown{name: change.name})
-	}
 }
 
 // topModule returns what `import name` binds, for a name without dots.

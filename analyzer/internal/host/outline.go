@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +20,7 @@ type outline struct {
 	wholeModules map[string]bool   // the words of its plain imports
 	results      []string          // the globals that are set by a call, so may be kernels
 	changes      []change          // of globals, by functions
+	patches      [][2]string       // the imported names whose attributes functions assign, with those
 	setByMethod  map[string]bool   // attributes assigned outside a constructor
 }
 
@@ -185,6 +187,10 @@ func (o *outline) note(d *definition, node pyparse.Node) {
 		if d.mention(n.Attr); n.Ctx != pyparse.Load {
 			alters(n.Value)
 			o.setByMethod[n.Attr] = o.setByMethod[n.Attr] || !isConstructor(d.name)
+			if owner := lastName(n.Value); d != o.top && (o.imported[owner] || o.aliases[owner] != "") {
+				dotted := cmp.Or(o.aliases[owner], owner)
+				o.patches = append(o.patches, [2]string{dotted[strings.LastIndexByte(dotted, '.')+1:], n.Attr})
+			}
 		}
 		if n.Attr == "grid" && strings.HasSuffix(lastName(n.Value), "cuda") {
 			d.readsThread = true

@@ -217,9 +217,10 @@ func (m *machine) with(items []*pyparse.WithItem, body []pyparse.Stmt) {
 		m.set(m.device, m.outer[depth])
 		m.outer = m.outer[:depth]
 	case expectation:
-		m.expecting++
+		outer := m.frame.mustRaise
+		m.expecting, m.frame.mustRaise = m.expecting+1, true
 		m.catching(func() { inside(m.hidden()) }, func() {})
-		m.expecting--
+		m.expecting, m.frame.mustRaise = m.expecting-1, outer
 	case *object:
 		inside(m.callMethod(manager, "__enter__"))
 		m.callMethod(manager, "__exit__", none{}, none{}, none{})

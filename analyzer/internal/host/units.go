@@ -36,6 +36,11 @@ func (p *program) findUnits(ctx context.Context) {
 			known[source] = true
 		}
 		p.units = append(p.units, fresh...)
+		for _, u := range fresh {
+			for _, patch := range u.patches {
+				p.patches[patch[0]] = append(p.patches[patch[0]], change{patch[1], true})
+			}
+		}
 		if p.link(); round == maxSearchRounds {
 			return
 		}

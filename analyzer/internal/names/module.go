@@ -85,7 +85,7 @@ func (p *Project) Import(from *Module, name string) *Module {
 		}
 	}
 	if strings.Contains(from.File.Source, "sys.path") {
-		return p.onlyModuleNamed(from, name)
+		return p.nearestModuleNamed(from, name)
 	}
 	return nil
 }
@@ -163,17 +163,21 @@ func (p *Project) namespace(dir string) *Module {
 	})
 }
 
-// onlyModuleNamed serves code that edits sys.path, which is not followed.
-func (p *Project) onlyModuleNamed(from *Module, name string) *Module {
-	var found []*source
+// nearestModuleNamed serves code that edits sys.path, which is not followed.
+// It returns nil if two modules of that name are equally near.
+func (p *Project) nearestModuleNamed(from *Module, name string) *Module {
+	var found []string
 	for _, s := range p.listing(p.rootOf(from.dir)) {
 		dir, base := filepath.Split(s.abs)
-		if base == name+".py" || base == packageFile && filepath.Base(dir) == name {
-			found = append(found, s)
+		if s != from.source && (stem(base) == name && filepath.Ext(base) == ".py" || base == packageFile && filepath.Base(dir) == name) {
+			found = append(found, s.abs)
 		}
 	}
-	if len(found) != 1 || found[0] == from.source {
-		return nil
+	for dir := from.dir; len(found) > 0 && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		near := slices.DeleteFunc(slices.Clone(found), func(path string) bool { return !strings.HasPrefix(path, dir+string(filepath.Separator)) })
+		if len(near) == 1 {
+			return p.moduleAt(near[0])
+		}
 	}
-	return p.moduleAt(found[0].abs)
+	return nil
 }
