@@ -44,17 +44,6 @@ func (m *machine) assign(target pyparse.Expr, v value) {
 	}
 }
 
-// christen names a fresh unknown after the variable that first holds it.
-func christen(v value, name string) {
-	if u, ok := v.(*unknown); ok && u.number == nil && u.array == nil && u.attrs == nil && !isIdentifier(u.name) {
-		u.name = name
-	}
-}
-
-func isIdentifier(text string) bool {
-	return !slices.ContainsFunc([]byte(text), func(c byte) bool { return c < '0' || c == '[' })
-}
-
 func (m *machine) unpack(targets []pyparse.Expr, v value) {
 	star := slices.IndexFunc(targets, func(e pyparse.Expr) bool { _, ok := e.(*pyparse.Starred); return ok })
 	parts := m.cases(v, func(v value) value {

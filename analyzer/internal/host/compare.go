@@ -2,6 +2,7 @@ package host
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"kcheck/internal/ir"
@@ -169,24 +170,35 @@ func (m *machine) equalOneWay(x, y value) ir.Expr {
 	return nil
 }
 
+// A guess is the question whether an unknown is None, or a certain string.
+type guess struct {
+	constant value
+	isRight  *ir.Symbol
+}
+
 func (m *machine) equalsUnknown(u *unknown, other value) ir.Expr {
-	var code int64
+	var question string
 	switch other := other.(type) {
 	case *unknown:
 		return m.binary(ir.Eq, u.asNumber(), other.asNumber())
 	case str:
-		if m.strings[other] == 0 {
-			m.strings[other] = int64(len(m.strings) + 1)
-		}
-		code = m.strings[other]
+		question = " == " + strconv.Quote(string(other))
 	case none:
+		question = " is None"
 	default:
 		return nil
 	}
-	if u.identity == nil {
-		u.identity = &ir.Symbol{Name: "id(" + u.name + ")", T: ir.I64, Source: u.source}
+	// At most one guess is right, so each needs the earlier ones to be wrong.
+	cond := always
+	for _, earlier := range u.guesses {
+		if earlier.constant == other {
+			return m.and(cond, earlier.isRight)
+		}
+		cond = m.and(cond, m.not(earlier.isRight))
 	}
-	return m.binary(ir.Eq, u.identity, ir.Int(code))
+	isRight := &ir.Symbol{Name: "(" + u.name + question + ")", T: ir.Bool, Source: u.source}
+	u.guesses = append(u.guesses, guess{other, isRight})
+	return m.and(cond, isRight)
 }
 
 func (m *machine) equalSequences(x, y value) ir.Expr {

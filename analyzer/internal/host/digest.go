@@ -25,11 +25,16 @@ type digester struct {
 
 func newDigester() *digester { return &digester{Hash64: fnv.New64a(), seen: map[any]int{}} }
 
-func digestLaunch(l *model.Launch, function *frozenFunction) uint64 {
+// digestLaunch returns the digests of l with none of its facts, with one, and so on.
+func digestLaunch(l *model.Launch, function *frozenFunction) []uint64 {
 	h := newDigester()
 	h.launch(l, function)
-	h.exprs(l.Facts...)
-	return h.Sum64()
+	digests := []uint64{h.Sum64()}
+	for _, fact := range l.Facts {
+		h.exprs(fact)
+		digests = append(digests, h.Sum64())
+	}
+	return digests
 }
 
 func (h *digester) numbers(values ...int64) {

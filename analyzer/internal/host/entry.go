@@ -12,7 +12,7 @@ import (
 
 // enterRoots runs the module as a script, and then each function that leads to
 // a launch and has no caller in sight.
-func (m *machine) enterRoots(*progress) {
+func (m *machine) enterRoots() {
 	if !m.unit.top.leads && !m.unit.isCUDA {
 		return
 	}
@@ -166,11 +166,8 @@ func (m *machine) enterFunction(fn *function, survey bool) {
 		m.closures = m.closures[:closures]
 		m.rewind(start)
 	})
-	// The calls that it did not get to may launch kernels in ways not seen.
-	for name, called := range fn.def.mentions {
-		if called && !finished && !survey {
-			m.cutOff[name] = true
-		}
+	if !finished && !survey {
+		m.cutShort(fn.def)
 	}
 }
 

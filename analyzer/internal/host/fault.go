@@ -232,7 +232,7 @@ func (m *machine) checkUse(v value, c *call, at ir.Span, kernel *dispatcher) {
 	}
 	name := "a device array"
 	if at.IsValid() {
-		if text := m.project.File(at.Pos).Text(at.Pos, at.End); isIdentifier(strings.ReplaceAll(text, ".", "")) {
+		if text := m.project.File(at.Pos).Text(at.Pos, at.End); !strings.ContainsAny(text, "[( \n") {
 			name = "`" + text + "`"
 		}
 	}

@@ -183,7 +183,7 @@ func (f *freezer) value(v value, attrs []*read) model.Value {
 	case *unknown:
 		return model.Unknown{Reason: "`" + v.name + "` is not fixed by the source", Number: v.asNumber(), Array: f.array(f.arrayIn(v))}
 	}
-	return f.value(&unknown{name: "..."}, nil)
+	return f.value(&unknown{name: unnamed}, nil)
 }
 
 // cover blurs a choice without any effect on the state.
@@ -206,7 +206,7 @@ func (f *freezer) number(n number) model.Value {
 	if !n.vague || n.numpy != 0 {
 		return model.Scalar{Expr: ir.NewConvert(n.machineType(), e), NumPy: n.numpy != 0}
 	}
-	frozen := f.value(&unknown{name: "..."}, nil).(model.Unknown)
+	frozen := f.value(&unknown{name: unnamed}, nil).(model.Unknown)
 	frozen.Number = e
 	return frozen
 }

@@ -11,23 +11,6 @@ import (
 	"kcheck/pyparse"
 )
 
-// maxLaunches bounds the launches kept of one kernel by one launch expression.
-const maxLaunches = 64
-
-// A quota counts the launches kept.
-type quota map[quotaKey]int
-
-type quotaKey struct {
-	site   ir.Span
-	kernel *definition
-}
-
-func (q quota) admits(l *model.Launch, kernel *definition) bool {
-	key := quotaKey{l.Span, kernel}
-	q[key]++
-	return q[key] <= maxLaunches
-}
-
 // A siteState is what is known of a call that may be a launch. More is greater.
 type siteState uint8
 
@@ -81,8 +64,7 @@ type output struct {
 	faults   []faultRecord
 	errors   []model.FileError
 
-	digests   map[uint64]bool
-	quota     quota
+	kept      sieve
 	functions map[uint64][]*frozenFunction
 	events    int           // launches and faults met, recorded or not
 	met       []*definition // the kernel of each launch met
@@ -90,17 +72,10 @@ type output struct {
 	unfrozen  []*dispatcher
 }
 
-type launchRecord struct {
-	*model.Launch
-	def      *definition
-	function *frozenFunction
-	digest   uint64
-}
-
 func newOutput() output {
 	return output{
 		progress: newProgress(), kernels: map[*definition]*model.Kernel{},
-		digests: map[uint64]bool{}, quota: quota{}, functions: map[uint64][]*frozenFunction{},
+		kept: newSieve(), functions: map[uint64][]*frozenFunction{},
 	}
 }
 
@@ -133,23 +108,20 @@ func (p *program) gather(machines []*machine, seen *progress) *Result {
 		}
 	}
 
-	digests, kept, shared := map[uint64]bool{}, quota{}, map[uint64]*model.Function{}
+	var records []launchRecord
 	for _, m := range machines {
-		for _, l := range m.launches {
-			if digests[l.digest] {
-				continue
-			}
-			if !kept.admits(l.Launch, l.def) {
-				seen.escaped[l.def] = true
-				continue
-			}
-			digests[l.digest], l.Kernel = true, kernels[l.def]
-			if len(l.function.symbols) == 0 {
-				shared[l.function.digest] = cmp.Or(shared[l.function.digest], l.Func)
-				l.Func = shared[l.function.digest]
-			}
-			result.Launches = append(result.Launches, l.Launch)
+		records = append(records, m.launches...)
+	}
+	kept, shared := newSieve(), map[uint64]*model.Function{}
+	for _, l := range withoutSpecialCases(records) {
+		if !kept.admits(l, seen.escaped) {
+			continue
 		}
+		if l.Kernel = kernels[l.def]; len(l.function.symbols) == 0 {
+			shared[l.function.digest] = cmp.Or(shared[l.function.digest], l.Func)
+			l.Func = shared[l.function.digest]
+		}
+		result.Launches = append(result.Launches, l.Launch)
 	}
 	for pair := range seen.launchers {
 		if seen.skipped[pair[0]] || seen.cutOff[pair[0].name] {
@@ -185,7 +157,7 @@ func (p *program) gatherSites(seen *progress) []Site {
 		if text := u.source.File.Source; !u.isCUDA || !strings.Contains(text, "numba") && !u.imported["cuda"] {
 			continue
 		}
-		for _, d := range append(slices.Clip(u.definitions), u.top) {
+		for _, d := range u.bodies {
 			for _, site := range d.sites {
 				if seen.sites[site] <= unresolved && hasConfiguration(site) {
 					sites = append(sites, Site{spanOf(site), false})

@@ -40,6 +40,7 @@ type program struct {
 	natives  map[string]native
 	outlines sync.Map // *names.Module to func() *outline
 	units    []*unit
+	users    map[string][]user   // by the name that they call
 	patches  map[string][]change // by module name, the globals that other modules' functions assign
 	leading  map[string]bool     // the names of the functions that lead to a launch
 }
@@ -54,14 +55,15 @@ func Analyze(ctx context.Context, project *names.Project, options Options) *Resu
 	if len(project.Seeds()) == 0 {
 		return &Result{}
 	}
-	p := &program{project: project, options: options, natives: newNatives(), leading: map[string]bool{}, patches: map[string][]change{}}
+	p := &program{project: project, options: options, natives: newNatives(), leading: map[string]bool{}, users: map[string][]user{}, patches: map[string][]change{}}
 	p.findUnits(ctx)
 	machines := make([]*machine, len(p.units))
 	for i, u := range p.units {
 		machines[i] = newMachine(p, u)
 	}
 	seen := newProgress()
-	for _, round := range []func(*machine, *progress){(*machine).enterRoots, (*machine).enterUnreached, (*machine).surveyRest} {
+	machines = p.runRoots(ctx, machines, &seen)
+	for _, round := range []func(*machine, *progress){(*machine).enterUnreached, (*machine).surveyRest} {
 		names.InParallel(ctx, len(machines), func(i int) { round(machines[i], &seen) })
 		for _, m := range machines {
 			seen.add(&m.progress)

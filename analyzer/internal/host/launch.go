@@ -114,7 +114,7 @@ func (m *machine) geometryOf(k *configured, c *call) geometry {
 }
 
 func (m *machine) forAllGeometry(count ir.Expr, threads value) geometry {
-	var block ir.Expr = &ir.Symbol{Name: "the block size", T: ir.I64, Source: ir.Occupancy, IsSize: true}
+	var block ir.Expr = &ir.Symbol{Name: "blockDim.x", T: ir.I64, Source: ir.Occupancy, IsSize: true}
 	if threads != nil && m.intIn(threads) != zero {
 		block = m.intIn(threads)
 	}
@@ -208,16 +208,10 @@ func (m *machine) prepare(f *freezer, d *dispatcher, c *call, g geometry, args [
 		}
 		l.Func = function.Function
 		l.Facts = f.facts(l, function)
-		digest := digestLaunch(l, function)
-		if m.digests[digest] {
-			return
+		record := launchRecord{l, def, function, digestLaunch(l, function)}
+		if m.kept.admits(record, m.escaped) {
+			m.launches = append(m.launches, record)
 		}
-		if !m.quota.admits(l, def) {
-			m.escaped[def] = true
-			return
-		}
-		m.digests[digest] = true
-		m.launches = append(m.launches, launchRecord{l, def, function, digest})
 	}
 }
 

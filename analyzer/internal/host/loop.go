@@ -163,7 +163,7 @@ func (m *machine) forEach(l *loop, items *series, body func(item value)) {
 		first = nil
 	}
 	m.summarise(l, first, func() {
-		index := &ir.Symbol{Name: "the iteration", T: ir.I64, IsSize: true}
+		index := &ir.Symbol{Name: unnamedIndex, T: ir.I64, IsSize: true}
 		if !isHidden(length) && len(l.exit.arrivals) == 0 && m.returnCount() == l.returns {
 			index.Source = ir.Input
 		}

@@ -1,8 +1,6 @@
 package host
 
 import (
-	"strings"
-
 	"kcheck/analyzer/internal/names"
 	"kcheck/internal/ir"
 	"kcheck/pyparse"
@@ -50,6 +48,7 @@ type machine struct {
 	catch  *junction
 
 	steps, limit int
+	work         int // every step, refunded or not
 	fruitful     int // steps spent before this entry, which no refund undoes
 	importing    int // modules under way that are only imported
 	muted        int // reasons to record nothing
@@ -62,7 +61,6 @@ type machine struct {
 
 	allocations []*memory
 	opaque      map[opaqueKey]ir.Expr
-	strings     map[str]int64
 	equalShapes []shapeEquality
 }
 
@@ -85,7 +83,7 @@ type frame struct {
 func newMachine(p *program, u *unit) *machine {
 	m := &machine{
 		program: p, terms: newTerms(), output: newOutput(), unit: u,
-		modules: map[*names.Module]*module{}, opaque: map[opaqueKey]ir.Expr{}, strings: map[str]int64{},
+		modules: map[*names.Module]*module{}, opaque: map[opaqueKey]ir.Expr{},
 		costly: map[pyparse.Node]int{}, loopLeads: map[pyparse.Stmt]bool{},
 		epoch: 1, limit: machineSteps,
 	}
@@ -97,6 +95,7 @@ func newMachine(p *program, u *unit) *machine {
 type exhausted struct{}
 
 func (m *machine) spend(steps int) {
+	m.work += steps
 	if m.steps += steps; m.steps > m.limit {
 		panic(exhausted{})
 	}
@@ -131,19 +130,6 @@ func (m *machine) attempt(budget int, work func()) (finished bool) {
 	}()
 	work()
 	return true
-}
-
-// here returns the source of the expression in hand, to name a symbol by.
-func (m *machine) here() string {
-	const longest = 60
-	if m.at == nil {
-		return "..."
-	}
-	text := m.text(m.at)
-	if len(text) > longest || text == "" || strings.Contains(text, "\n") {
-		return "..."
-	}
-	return text
 }
 
 func (m *machine) text(node pyparse.Node) string {

@@ -14,6 +14,7 @@ import (
 type outline struct {
 	top          *definition // the module's own statements
 	definitions  []*definition
+	bodies       []*definition // the definitions, and top
 	byNode       map[pyparse.Node]*definition
 	imported     map[string]bool   // every word of its imports
 	aliases      map[string]string // local name to imported name
@@ -65,6 +66,10 @@ type read struct {
 func looksLikeLaunch(c *pyparse.Call) bool {
 	switch callee := c.Func.(type) {
 	case *pyparse.Subscript:
+		switch callee.Slice.(type) {
+		case *pyparse.Constant, *pyparse.JoinedStr, *pyparse.Slice:
+			return false
+		}
 		return true
 	case *pyparse.Call:
 		attr, ok := callee.Func.(*pyparse.Attribute)
@@ -92,6 +97,7 @@ func newOutline(source *names.Module) *outline {
 		wholeModules: map[string]bool{}, aliases: map[string]string{}, setByMethod: map[string]bool{},
 	}
 	o.scan(o.top, nil, source.Body)
+	o.bodies = append(slices.Clip(o.definitions), o.top)
 	for _, d := range o.definitions {
 		for _, c := range d.changes {
 			if !slices.Contains(o.changes, c) && (c.rebinds || d.readsOuter(c.name)) {

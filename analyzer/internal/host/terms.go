@@ -32,7 +32,7 @@ func (t *terms) intern(key termKey, e ir.Expr) ir.Expr {
 	}
 	weight := 2 + t.weight(key.x) + t.weight(key.y) + t.weight(key.z)
 	if weight > maxWeight {
-		e, weight = &ir.Symbol{Name: "...", T: e.Type()}, 0
+		e, weight = &ir.Symbol{Name: unnamed, T: e.Type()}, 0
 	}
 	t.made[key], t.weights[e] = e, weight
 	return e
@@ -73,7 +73,7 @@ func (t *terms) binary(op ir.Op, x, y ir.Expr) ir.Expr {
 	switch {
 	case xConst && yConst:
 		if cx.T == ir.I64 && !isExact(op, cx.Int(), cy.Int()) {
-			return &ir.Symbol{Name: "...", T: ir.I64}
+			return &ir.Symbol{Name: unnamed, T: ir.I64}
 		}
 		return ir.Apply(op, cx, cy)
 	case x.Type() == ir.Bool && op == ir.And:

@@ -1,11 +1,14 @@
 package host
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"slices"
 	"strings"
 
 	"kcheck/analyzer/internal/names"
+	"kcheck/pyparse"
 )
 
 // maxSearchRounds bounds how many imports away a caller is looked for.
@@ -16,7 +19,12 @@ type unit struct {
 	*outline
 	source *names.Module
 	isCUDA bool // it names Numba CUDA itself
+	// hops counts the modules that calls cross on the way from this one to a
+	// launch, a kernel or a copy.
+	hops int
 }
+
+const unreachable = math.MaxInt32
 
 // findUnits gathers the given modules and those that lead into them.
 func (p *program) findUnits(ctx context.Context) {
@@ -35,11 +43,8 @@ func (p *program) findUnits(ctx context.Context) {
 		for _, source := range next {
 			known[source] = true
 		}
-		p.units = append(p.units, fresh...)
 		for _, u := range fresh {
-			for _, patch := range u.patches {
-				p.patches[patch[0]] = append(p.patches[patch[0]], change{patch[1], true})
-			}
+			p.addUnit(u)
 		}
 		if p.link(); round == maxSearchRounds {
 			return
@@ -74,53 +79,85 @@ func (u *unit) offers() []string {
 	return offered
 }
 
+// A user is a function, or a module's own statements, with its module.
+type user struct {
+	def  *definition
+	unit *unit
+}
+
 // link works out, by names alone, which functions lead to a launch and which
-// have callers.
+// have callers. What only makes a kernel or a copy matters to no caller that
+// never names CUDA.
 func (p *program) link() {
-	type user struct {
-		def  *definition
-		unit *unit
-	}
-	users := map[string][]user{}
-	var work []user
+	var launchers, others []user
 	for _, u := range p.units {
-		for _, d := range append(slices.Clip(u.definitions), u.top) {
-			d.callers = 0
-			d.leads = len(d.sites) > 0 || u.isCUDA && !d.readsThread && (d.makesKernels || d.copies)
-			if d.leads {
-				work = append(work, user{d, u})
-			}
-			for name, called := range d.mentions {
-				if original, ok := u.aliases[name]; ok {
-					name = original
-				}
-				if called {
-					users[name] = append(users[name], user{d, u})
-				}
+		u.hops = unreachable
+		for _, d := range u.bodies {
+			d.callers, d.leads = 0, false
+			isSource := u.isCUDA && !d.readsThread && (d.makesKernels || d.copies)
+			switch {
+			case slices.ContainsFunc(d.sites, func(site *pyparse.Call) bool { return u.isCUDA || p.mayConfigure(u, site) }):
+				launchers, u.hops = append(launchers, user{d, u}), 0
+			case isSource:
+				others, u.hops = append(others, user{d, u}), 0
 			}
 		}
 	}
-	reach := func(u user) {
-		if !u.def.leads {
+	p.spread(launchers, true)
+	p.spread(others, false)
+}
+
+// mayConfigure tells a launch from a table of functions, in a module that
+// never names CUDA.
+func (p *program) mayConfigure(u *unit, site *pyparse.Call) bool {
+	return hasConfiguration(site) || slices.ContainsFunc(p.units, func(other *unit) bool {
+		return other.isCUDA && other.top.makesKernels && u.imported[other.source.Name]
+	})
+}
+
+// spread marks some functions as leading, and then their callers, nearest first.
+func (p *program) spread(sources []user, toAnyModule bool) {
+	var work []user
+	reach := func(u user, hops int) {
+		if u.unit.hops = min(u.unit.hops, hops); !u.def.leads {
 			u.def.leads, work = true, append(work, u)
 		}
 	}
-	for len(work) > 0 {
-		callee := work[len(work)-1]
-		work = work[:len(work)-1]
+	for _, source := range sources {
+		reach(source, 0)
+	}
+	for ; len(work) > 0; work = work[1:] {
+		callee := work[0]
 		d, name := callee.def, callee.def.name
 		if d.outer == nil {
 			continue
 		}
-		reach(user{d.outer, callee.unit})
+		reach(user{d.outer, callee.unit}, callee.unit.hops)
 		if name == "__init__" && d.class != nil {
 			name = d.class.Name
 		}
 		p.leading[name] = true
-		for _, caller := range users[name] {
+		for _, caller := range p.users[name] {
 			if caller.def != d && (caller.unit == callee.unit || p.canSee(caller.unit, callee.unit, d)) {
-				d.callers++
-				reach(caller)
+				if d.callers++; toAnyModule || caller.unit.isCUDA || d.makesKernels && caller.unit.hops == 0 {
+					reach(caller, callee.unit.hops+1)
+				}
+			}
+		}
+	}
+}
+
+// addUnit indexes the calls and the assignments that u makes to other modules.
+func (p *program) addUnit(u *unit) {
+	p.units = append(p.units, u)
+	for _, patch := range u.patches {
+		p.patches[patch[0]] = append(p.patches[patch[0]], change{patch[1], true})
+	}
+	for _, d := range u.bodies {
+		for name, called := range d.mentions {
+			if called {
+				name = cmp.Or(u.aliases[name], name)
+				p.users[name] = append(p.users[name], user{d, u})
 			}
 		}
 	}

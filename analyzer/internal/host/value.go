@@ -103,10 +103,10 @@ type unknown struct {
 	// foreign means that it came from another GPU library, so is no Numba kernel.
 	foreign bool
 
-	number   *ir.Symbol
-	identity *ir.Symbol // compared with the numbers of None and of strings
-	array    *array
-	attrs    *scope // attributes and items
+	number  *ir.Symbol
+	guesses []guess
+	array   *array
+	attrs   *scope // attributes and items
 }
 
 func tupleOf(items ...value) *tuple { return &tuple{items: items} }

@@ -212,3 +212,6 @@ func (p *Project) SameProject(a, b *Module) bool {
 	first, second := p.rootOf(a.dir), p.rootOf(b.dir)
 	return strings.HasPrefix(first.dir, second.dir) || strings.HasPrefix(second.dir, first.dir)
 }
+
+// Root returns the top folder of the project that m is in.
+func (p *Project) Root(m *Module) string { return p.rootOf(m.dir).dir }

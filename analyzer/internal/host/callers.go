@@ -1,0 +1,86 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"kcheck/analyzer/internal/names"
+)
+
+// Most of a large project can reach some launch by name, and few of those
+// paths can be followed. Modules that only call others are therefore run
+// nearest first, until too much has been spent on ones that add no launch.
+const (
+	fruitlessSteps = 80_000 // for each project
+	callerBatch    = 4      // fixed, so that the number of cores changes nothing
+)
+
+// A callerQueue holds the machines of one project that have yet to run.
+type callerQueue struct {
+	waiting []*machine
+	wasted  int
+}
+
+// runRoots is the first round. It returns the machines that took part.
+func (p *program) runRoots(ctx context.Context, machines []*machine, seen *progress) []*machine {
+	var batch []*machine
+	var queues []*callerQueue
+	byRoot := map[string]*callerQueue{}
+	queueOf := func(m *machine) *callerQueue {
+		root := p.project.Root(m.unit.source)
+		if byRoot[root] == nil {
+			byRoot[root] = &callerQueue{}
+			queues = append(queues, byRoot[root])
+		}
+		return byRoot[root]
+	}
+	for _, m := range slices.SortedStableFunc(slices.Values(machines), func(a, b *machine) int { return cmp.Compare(a.unit.hops, b.unit.hops) }) {
+		if q := queueOf(m); m.unit.hops > 0 {
+			q.waiting = append(q.waiting, m)
+		} else {
+			batch = append(batch, m)
+		}
+	}
+
+	ran, digests := map[*machine]bool{}, map[uint64]bool{}
+	for {
+		for _, q := range queues {
+			if count := min(callerBatch, len(q.waiting)); q.wasted < fruitlessSteps {
+				batch, q.waiting = append(batch, q.waiting[:count]...), q.waiting[count:]
+			}
+		}
+		if len(batch) == 0 {
+			break
+		}
+		names.InParallel(ctx, len(batch), func(i int) { batch[i].enterRoots() })
+		for _, m := range batch {
+			known := len(digests)
+			for _, l := range m.launches {
+				digests[l.digests[0]] = true
+			}
+			if ran[m] = true; len(digests) == known && m.unit.hops > 0 {
+				queueOf(m).wasted += m.work
+			}
+			seen.add(&m.progress)
+		}
+		batch = batch[:0]
+	}
+	for _, q := range queues {
+		for _, m := range q.waiting {
+			for _, d := range m.unit.bodies {
+				seen.cutShort(d)
+			}
+		}
+	}
+	return slices.DeleteFunc(machines, func(m *machine) bool { return !ran[m] })
+}
+
+// cutShort notes that the calls in d may launch kernels in ways not seen.
+func (p *progress) cutShort(d *definition) {
+	for name, called := range d.mentions {
+		if called {
+			p.cutOff[name] = true
+		}
+	}
+}

@@ -1,0 +1,70 @@
+package host
+
+import (
+	"strings"
+
+	"kcheck/internal/ir"
+	"kcheck/pyparse"
+)
+
+// Reports quote the names of symbols, so each is a short Python expression.
+const (
+	longestSpelling = 32
+	unnamed         = "value"
+	unnamedIndex    = "index"
+)
+
+// here spells the expression in hand, to name a symbol by.
+func (m *machine) here() string {
+	if m.at == nil {
+		return unnamed
+	}
+	return m.spell(m.at)
+}
+
+func (m *machine) spell(node pyparse.Node) string {
+	text := m.text(node)
+	isShort := text != "" && len(text) <= longestSpelling && !strings.Contains(text, "\n")
+	switch e := node.(type) {
+	case *pyparse.Name:
+		return e.ID
+	case *pyparse.Attribute:
+		if !isShort {
+			return e.Attr
+		}
+	case *pyparse.Call:
+		if !isShort {
+			return m.spell(e.Func) + "(...)"
+		}
+	case *pyparse.Subscript:
+		if !isShort {
+			return m.spell(e.Value) + "[...]"
+		}
+	default:
+		if !isShort {
+			return unnamed
+		}
+		return "(" + text + ")"
+	}
+	return text
+}
+
+// christen names a fresh value after the variable that first holds it.
+func christen(v value, name string) {
+	switch v := v.(type) {
+	case *unknown:
+		if v.number == nil && v.array == nil && v.attrs == nil && isMakeshift(v.name) {
+			v.name = name
+		}
+	case *array:
+		if !v.shape.isUsed() && isMakeshift(v.shape.name) {
+			v.shape.name = name
+		}
+	case number:
+		if s, ok := v.e.(*ir.Symbol); ok && (s.Name == unnamed || s.Name == unnamedIndex || strings.HasSuffix(s.Name, ")")) {
+			s.Name = name
+		}
+	}
+}
+
+func isMakeshift(name string) bool { return name == unnamed || strings.ContainsAny(name, ".[( ") }

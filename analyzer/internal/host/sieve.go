@@ -1,0 +1,70 @@
+package host
+
+import (
+	"slices"
+
+	"kcheck/internal/ir"
+	"kcheck/internal/model"
+)
+
+// Each launch costs the prover a pass over the kernel, so these bound how many
+// are kept of one kernel by one launch expression.
+const (
+	maxLaunches = 64
+	// maxVagueLaunches counts those with a hidden grid, which can show little,
+	// for each choice of captured values.
+	maxVagueLaunches = 3
+)
+
+type launchRecord struct {
+	*model.Launch
+	def      *definition
+	function *frozenFunction
+	digests  []uint64 // see digestLaunch
+}
+
+func (l launchRecord) digest() uint64 { return l.digests[len(l.digests)-1] }
+
+// A sieve drops the launches that add nothing, and those past the limits.
+type sieve struct {
+	digests map[uint64]bool
+	counts  map[sieveKey]int
+}
+
+type sieveKey struct {
+	site     ir.Span
+	kernel   *definition
+	captured uint64
+}
+
+func newSieve() sieve { return sieve{map[uint64]bool{}, map[sieveKey]int{}} }
+
+// admits reports whether to keep l. If dropping it loses anything, its kernel
+// is added to escaped.
+func (s sieve) admits(l launchRecord, escaped map[*definition]bool) bool {
+	if slices.ContainsFunc(l.digests, func(digest uint64) bool { return s.digests[digest] }) {
+		return false
+	}
+	all, vague := sieveKey{l.Span, l.def, 0}, sieveKey{l.Span, l.def, l.function.digest}
+	isVague := slices.ContainsFunc(l.Grid[:], isHidden)
+	if s.counts[all] == maxLaunches || isVague && s.counts[vague] == maxVagueLaunches {
+		escaped[l.def] = true
+		return false
+	}
+	if s.counts[all]++; isVague {
+		s.counts[vague]++
+	}
+	s.digests[l.digest()] = true
+	return true
+}
+
+// withoutSpecialCases drops each launch that is another with more facts.
+func withoutSpecialCases(records []launchRecord) []launchRecord {
+	whole := make(map[uint64]bool, len(records))
+	for _, l := range records {
+		whole[l.digest()] = true
+	}
+	return slices.DeleteFunc(records, func(l launchRecord) bool {
+		return slices.ContainsFunc(l.digests[:len(l.digests)-1], func(digest uint64) bool { return whole[digest] })
+	})
+}
