@@ -1,0 +1,34 @@
+package prove
+
+import (
+	"path/filepath"
+	"testing"
+
+	"kcheck/analyzer/internal/host"
+	"kcheck/analyzer/internal/lower"
+	"kcheck/analyzer/internal/names"
+	"kcheck/internal/model"
+)
+
+// The verdicts are tested through the rules' fixtures, and their soundness in
+// package analyzer.
+
+func BenchmarkCases(b *testing.B) {
+	paths, _ := filepath.Glob("../../../testdata/cases/*/*.py")
+	project := names.Load(b.Context(), paths, nil)
+	program := host.Analyze(b.Context(), project, host.Options{})
+	launches := map[*model.Kernel][]*model.Launch{}
+	for _, l := range program.Launches {
+		launches[l.Kernel] = append(launches[l.Kernel], l)
+	}
+	var kernels [][]*model.Instance
+	for _, k := range program.Kernels {
+		kernels = append(kernels, lower.Instances(project, k, launches[k]))
+	}
+	for b.Loop() {
+		for _, instances := range kernels {
+			Kernel(instances)
+		}
+	}
+	b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*len(kernels)), "µs/kernel")
+}
