@@ -52,7 +52,7 @@ func wordWrongAxis(r *reporter, o *model.Overrun, d *draft) {
 	if o.Guard.Flaw == model.WholeSize {
 		limit = "the size of all axes together"
 	}
-	complaint := fmt.Sprintf("limits `%s` by %s and lets it reach %d", abbreviate(axis.Text), limit, o.Reach)
+	complaint := fmt.Sprintf("limits `%s` by %s and not by `%s`", abbreviate(axis.Text), limit, extentOf(axis))
 	r.moveToGuard(o, d, complaint)
 	d.Help = fmt.Sprintf("limit it by `%s`", extentOf(axis))
 }

@@ -57,5 +57,10 @@ func wordArgumentTooSmall(r *reporter, o *model.Overrun, d *draft) {
 	d.span = o.Launch.Span
 	d.message = fmt.Sprintf("`%s` needs %s; with this launch %s", o.Kernel.Name, need, d.message)
 	relateAllocation(o, d)
+	if o.RandomStates {
+		d.message = fmt.Sprintf("`%s` needs %s, but this launch gives it %d", o.Kernel.Name, count(o.Reach+1, "random state"), o.Breaches[0].Extent)
+		d.Help = "create a state for every index that the kernel uses, which is usually one for each thread of the grid"
+		return
+	}
 	d.Help = "pass sizes that agree, or guard the access by the array's own shape"
 }

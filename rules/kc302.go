@@ -56,6 +56,11 @@ func wordRaces(r *reporter, defects *model.Defects) {
 		writer, other := h.Race.Writer()
 		d := newDraft(h.Defect, writer.Access.Span)
 		d.message = fmt.Sprintf("%s is written while another thread %s the same element", r.quote(d.span), verbs[other.Kind].present)
+		if isAliased(writer.Access, other.Access) {
+			d.message += fmt.Sprintf(": `%s` and `%s` are one array", writer.Access.Array.Name, other.Access.Array.Name)
+		} else if writer.Access == other.Access && other.Kind == model.Read {
+			d.message = fmt.Sprintf("%s is updated by several threads with no atomic, so updates get lost", r.quote(d.span))
+		}
 		d.Label = "nothing orders the two threads on " + element(h.Witness)
 		d.relateCalls(writer.Access.Site)
 		d.relate(other.Access.Span, "the other thread %s it here", verbs[other.Kind].present)
@@ -76,10 +81,14 @@ func wordRaces(r *reporter, defects *model.Defects) {
 	}
 }
 
+func isAliased(a, b *ir.Access) bool {
+	return a.Array != nil && b.Array != nil && a.Array != b.Array && a.Space == ir.Global
+}
+
 func raceHelp(writer, other model.Touch) string {
 	switch a, b := writer.Access, other.Access; {
-	case a.Array != nil && b.Array != nil && a.Array != b.Array && a.Space == ir.Global:
-		return fmt.Sprintf("the launch passes one array as both `%s` and `%s`", a.Array.Name, b.Array.Name)
+	case isAliased(a, b):
+		return fmt.Sprintf("pass separate arrays for `%s` and `%s`", a.Array.Name, b.Array.Name)
 	case a.Span == b.Span:
 		return "give each thread its own element, or use `cuda.atomic`"
 	case writer.Thread.Block != other.Thread.Block:

@@ -146,17 +146,14 @@ func launchOf(t *testing.T, source string) *model.Run {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, instance := range result.Instances {
-		for _, binding := range instance.Bindings {
-			run, err := binding.Settle(nil)
-			if err != nil {
-				t.Fatal(err)
-			}
-			return run
-		}
+	if len(result.Instances) == 0 || len(result.Instances[0].Bindings) == 0 {
+		t.Fatalf("no launch; errors: %v\n%s", result.Errors, source)
 	}
-	t.Fatalf("no launch; errors: %v\n%s", result.Errors, source)
-	return nil
+	run, err := result.Instances[0].Bindings[0].Settle(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return run
 }
 
 func TestAgreesWithGPython(t *testing.T) {

@@ -43,6 +43,8 @@ type Overrun struct {
 	GridAxes []int
 	// Allocation is the host code that gave the array its size, if in sight.
 	Allocation ir.Span
+	// RandomStates means that the array is one of a generator's states.
+	RandomStates bool
 	// Unused marks a wrapped read whose value is never used.
 	Unused bool
 }

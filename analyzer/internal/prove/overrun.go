@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"kcheck/internal/ir"
 	"kcheck/internal/model"
 )
 
@@ -12,6 +13,9 @@ func (f *fault) sharesCause(g *fault) bool {
 	switch {
 	case (f.severity == model.Note) != (g.severity == model.Note):
 		return false
+	case f.cause == model.FixedArrayOverrun && g.cause == f.cause && f.access.Array != nil && g.access.Array != nil &&
+		(f.access.Array.Span == g.access.Array.Span || f.access.Space == ir.DynamicShared && g.access.Space == ir.DynamicShared):
+		return true
 	case f.guard != nil && g.guard != nil:
 		return f.guard.Test == g.guard.Test || f.guard.Comparison == g.guard.Comparison
 	case g.guard != nil:
@@ -93,7 +97,8 @@ func newOverrun(kernel *model.Kernel, group []*fault) *model.Overrun {
 	o := &model.Overrun{
 		Defect: first.defect(kernel, first.severity, first.witness),
 		Cause:  first.cause, Guard: first.guard, Broken: first.broken, Unused: first.unused,
-		Reach: first.reach(), GridAxes: first.gridAxes(first.visit),
+		RandomStates: holdsRandomStates(first.access),
+		Reach:        first.reach(), GridAxes: first.gridAxes(first.visit),
 	}
 	if arg := first.arrays[first.access.Array]; arg != nil {
 		o.Allocation = arg.Storage.Span

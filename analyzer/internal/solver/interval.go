@@ -103,7 +103,15 @@ func (s *Solver) Range(t Term) (lo, hi int64) {
 func (s *Solver) span(t Term) interval {
 	span := interval{t.k, t.k}
 	for _, p := range t.parts {
-		span = span.plus(s.nodes[p.v].span.times(interval{p.c, p.c}))
+		scaled := s.nodes[p.v].span
+		switch p.c {
+		case 1:
+		case -1:
+			scaled = interval{-scaled.hi, -scaled.lo}
+		default:
+			scaled = scaled.times(interval{p.c, p.c})
+		}
+		span = span.plus(scaled)
 	}
 	return span
 }

@@ -35,7 +35,10 @@ func (q *search) multiplyFacts() bool {
 			break
 		}
 		for _, m := range q.multipliers(source.term, wrong) {
-			q.spend(2)
+			if q.spend(1); !q.mayCut(source.term, m) {
+				continue
+			}
+			q.spend(int64(2 * len(source.term.parts)))
 			lemma, fresh := q.multiply(source.term, m, columns)
 			switch {
 			case fresh > 1 || q.point.Satisfies(lemma):
@@ -80,6 +83,30 @@ func (q *search) multipliers(t Term, products []Var) []Term {
 		}
 	}
 	return found
+}
+
+// mayCut is a quick test of whether multiply could give what the point violates.
+// It cannot if t's slack, times m, outweighs the errors in the products.
+func (q *search) mayCut(t, m Term) bool {
+	s, factor := q.s, m.parts[0].v
+	scale, _ := q.point.valueOf(factor)
+	slack, _ := q.point.Value(t)
+	var errors float64
+	for _, p := range t.parts {
+		whole, ok := s.productOf(p.v, factor)
+		if !ok {
+			return false
+		}
+		have, _ := q.point.valueOf(whole)
+		own, _ := q.point.valueOf(p.v)
+		errors += float64(float64(p.c) * (float64(have) - float64(float64(own)*float64(scale))))
+	}
+	if lo := s.nodes[factor].span.lo; lo > 0 {
+		scale -= lo
+	} else if scale < 0 {
+		scale, errors = -scale, -errors
+	}
+	return float64(float64(slack)*float64(scale))+errors < 0
 }
 
 // multiply returns what follows from t >= 0 on multiplying by m, for the sign

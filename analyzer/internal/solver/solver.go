@@ -19,19 +19,21 @@ import (
 
 // A Solver owns a family of terms and formulas. It is not safe for concurrent use.
 type Solver struct {
-	nodes    []node
-	interned map[string]Var
-	scratch  []byte
-	epoch    uint32 // of the latest traversal; see node.seen
-	steps    int64
-	linear   eliminator
+	nodes     []node
+	interned  map[string]Var
+	products  map[[2]Var]Var
+	cofactors map[[2]Var]Term
+	scratch   []byte
+	epoch     uint32 // of the latest traversal; see node.seen
+	steps     int64
+	linear    eliminator
 	// These serve the current search.
 	point, candidate assignment
 }
 
 // New returns an empty solver.
 func New() *Solver {
-	return &Solver{interned: map[string]Var{}}
+	return &Solver{interned: map[string]Var{}, products: map[[2]Var]Var{}, cofactors: map[[2]Var]Term{}}
 }
 
 // Steps returns the work that all queries so far have cost.

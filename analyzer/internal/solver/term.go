@@ -128,21 +128,54 @@ func (s *Solver) Plus(a Term, k int64) Term { return s.addScaled(a, 1, Const(k))
 
 // Mul returns a * b.
 func (s *Solver) Mul(a, b Term) Term {
-	if len(a.parts)*len(b.parts) > maxParts {
+	switch {
+	case len(a.parts) == 0:
+		return s.addScaled(Term{}, a.k, b)
+	case len(b.parts) == 0:
+		return s.addScaled(Term{}, b.k, a)
+	case len(a.parts)*len(b.parts) > maxParts:
 		return s.overflow(a, b)
 	}
-	sum := s.addScaled(s.addScaled(Term{}, b.k, a), a.k, Term{parts: b.parts})
+	cross := make([]part, 0, len(a.parts)*len(b.parts))
 	for _, p := range a.parts {
 		for _, q := range b.parts {
-			factors := slices.Concat(s.factors(p.v), s.factors(q.v))
-			c, ok := mul(p.c, q.c)
-			if !ok || len(factors) > maxDegree {
+			v, isSmall := s.productOf(p.v, q.v)
+			c, fits := mul(p.c, q.c)
+			if !isSmall || !fits {
 				return s.overflow(a, b)
 			}
-			sum = s.addScaled(sum, c, s.monomial(factors))
+			cross = append(cross, part{v, c})
 		}
 	}
-	return sum
+	slices.SortFunc(cross, func(p, q part) int { return int(p.v - q.v) })
+	merged := cross[:0]
+	for _, p := range cross {
+		if last := len(merged) - 1; last >= 0 && merged[last].v == p.v {
+			sum, fits := add(merged[last].c, p.c)
+			if !fits {
+				return s.overflow(a, b)
+			}
+			merged, p.c = merged[:last], sum
+		}
+		if p.c != 0 {
+			merged = append(merged, p)
+		}
+	}
+	return s.addScaled(s.addScaled(Term{parts: merged}, b.k, a), a.k, Term{parts: b.parts})
+}
+
+// productOf returns the monomial u*v, unless its degree is too high.
+func (s *Solver) productOf(u, v Var) (Var, bool) {
+	key := [2]Var{min(u, v), max(u, v)}
+	if whole, ok := s.products[key]; ok {
+		return whole, true
+	}
+	factors := slices.Concat(s.factors(u), s.factors(v))
+	if len(factors) > maxDegree {
+		return 0, false
+	}
+	s.products[key] = s.monomial(factors).parts[0].v
+	return s.products[key], true
 }
 
 func (s *Solver) factors(v Var) []Var {
@@ -180,6 +213,10 @@ func (s *Solver) cofactor(whole, divisor Var) (Term, bool) {
 	if !s.divides(divisor, whole) {
 		return Term{}, false
 	}
+	key := [2]Var{whole, divisor}
+	if m, ok := s.cofactors[key]; ok {
+		return m, true
+	}
 	wanted := s.factors(divisor)
 	var rest []Var
 	for _, f := range s.nodes[whole].factors {
@@ -189,7 +226,8 @@ func (s *Solver) cofactor(whole, divisor Var) (Term, bool) {
 			rest = append(rest, f)
 		}
 	}
-	return s.monomial(rest), true
+	s.cofactors[key] = s.monomial(rest)
+	return s.cofactors[key], true
 }
 
 func (s *Solver) divides(divisor, whole Var) bool {

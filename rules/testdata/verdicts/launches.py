@@ -191,3 +191,18 @@ def one_extent_for_both(a):
 
 def tells_axes_apart(a):
     one_extent_for_both[(math.ceil(a.shape[0] / 8), math.ceil(a.shape[1] / 8)), (8, 8)](a)
+
+
+@cuda.jit
+def halo(a):
+    tile = cuda.shared.array(32, np.float64)
+    t = cuda.threadIdx.x
+    if t < 33:
+        tile[t] = 0  #: error KC105
+    cuda.syncthreads()
+    for k in range(2):
+        a[t] += tile[t + k]  #: flagged
+
+
+def tile_too_small():
+    halo[1, 33](np.zeros(33))
