@@ -85,10 +85,16 @@ def view_of(value: Any) -> View | None:
     if not isinstance(dtype, np.dtype):
         dtype = np.dtype(interface["typestr"])
     shape = tuple(int(extent) for extent in interface["shape"])
-    strides = interface.get("strides") or [
-        dtype.itemsize * np.prod(shape[axis + 1 :], dtype=np.int64)
-        for axis in range(len(shape))
-    ]
+    # Numba's interface calls a broadcast array contiguous, and drops its zero strides.
+    own_strides = value.strides if hasattr(value, "__cuda_ndarray__") else None
+    strides = (
+        own_strides
+        or interface.get("strides")
+        or [
+            dtype.itemsize * np.prod(shape[axis + 1 :], dtype=np.int64)
+            for axis in range(len(shape))
+        ]
+    )
     address = int(interface["data"][0] or 0)
     return View(
         value, True, True, address, dtype, shape, tuple(int(s) for s in strides)
