@@ -50,13 +50,14 @@ copy[4, 32](source, target)
 })
 
 func wordArgumentTooSmall(r *reporter, o *model.Overrun, d *draft) {
-	need := fmt.Sprintf("a larger `%s`", o.Witness.Array)
-	if len(o.Broken) > 0 {
-		need = "`" + strings.Join(o.Broken, " and ") + "`"
+	relateAllocation(o, d)
+	if len(o.Broken) == 0 && !o.RandomStates {
+		d.message += ": " + d.Label
+		d.Help = fmt.Sprintf("the access needs `%s`", missingTests(o)[0])
+		return
 	}
 	d.span = o.Launch.Span
-	d.message = fmt.Sprintf("`%s` needs %s; with this launch %s", o.Kernel.Name, need, d.message)
-	relateAllocation(o, d)
+	d.message = fmt.Sprintf("`%s` needs `%s`; with this launch %s", o.Kernel.Name, strings.Join(o.Broken, " and "), d.message)
 	if o.RandomStates {
 		d.message = fmt.Sprintf("`%s` needs %s, but this launch gives it %d", o.Kernel.Name, count(o.Reach+1, "random state"), o.Breaches[0].Extent)
 		d.Help = "create a state for every index that the kernel uses, which is usually one for each thread of the grid"

@@ -16,7 +16,7 @@ var dataRace = define(analyzer.Kernels, wordRaces, Rule{
 		"missing barrier before or after a tile is used, a stride that overlaps other blocks, one array " +
 		"passed as both input and output, and `cuda.syncthreads()` used to order different blocks, which it " +
 		"does not do.\n\n" +
-		"A race is never supposed from the contents of an index array. Threads that all store the same value " +
+		"A race is never supposed from the contents of an array, except that a counter or total which threads update under a test on data is taken to be shared. Threads that all store the same value " +
 		"give only a note.",
 	Bad: `import numpy as np
 from numba import cuda

@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 	"strconv"
+	"strings"
 
 	"kcheck/internal/ir"
 	"kcheck/internal/model"
@@ -41,6 +42,8 @@ func (r *reporter) moveToGuard(o *model.Overrun, d *draft, complaint string) {
 	if from, to := r.Locate(span), r.Locate(o.Guard.Test); from.Line != to.Line {
 		d.relate(o.Guard.Test, "tested here")
 	}
+	// A clamp or a modulus may be the whole index.
+	complaint = strings.Replace(complaint, r.quote(span), "the index", 1)
 	d.message = fmt.Sprintf("%s %s, so %s", r.quote(span), complaint, d.message)
 }
 

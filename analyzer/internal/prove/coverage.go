@@ -33,7 +33,8 @@ func (p *prover) findShortfalls(defects *model.Defects) {
 		storage := p.launches[i].arrays[s.Access.Array].Storage
 		isCovered := false
 		for j, other := range p.launches {
-			isCovered = isCovered || found[j] == nil && other.arrays[s.Access.Array].Storage == storage
+			isElsewhere := other.binding.Launch.Span != s.Launch.Span || !slices.Equal(other.binding.Launch.Callers, s.Launch.Callers)
+			isCovered = isCovered || isElsewhere && found[j] == nil && other.arrays[s.Access.Array].Storage == storage
 		}
 		if !isCovered {
 			defects.Shortfalls = append(defects.Shortfalls, s)

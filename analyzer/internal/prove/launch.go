@@ -190,6 +190,9 @@ func (f *fault) blameLaunch(own *assessment) {
 	case f.cause != model.ArgumentTooSmall:
 	case own.Marks(own.index())&fromData != 0 || f.Marks(f.index())&fromData != 0:
 		f.cause = model.BadIndexValue
+	case !own.hasContract && f.guard != nil:
+		// No argument is to blame if none could be shown to mend it.
+		f.cause, f.guard.Flaw = model.LooseGuard, model.TooLoose
 	case own.isUnguarded() && !f.isOddOneOut():
 		f.cause, f.guard = model.Unguarded, nil
 	}

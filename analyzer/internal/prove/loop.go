@@ -237,7 +237,7 @@ func (e *explorer) beginLoop(label ir.Label, span ir.Span, st *state, carried []
 func (e *explorer) runLoop(loop *loopRecord, label ir.Label, body []ir.Stmt, st *state, carried []*ir.Var, trips int64) {
 	e.enclosing = loop
 	jumps, departures := e.targets[label], len(e.departures)
-	breaks := len(jumps.breaks)
+	breaks, waits := len(jumps.breaks), len(e.waits)
 	back := e.iterate(body, jumps, st, carried)
 	e.enclosing = loop.parent
 	clear(e.recent)
@@ -251,6 +251,10 @@ func (e *explorer) runLoop(loop *loopRecord, label ir.Label, body []ir.Stmt, st 
 		loop.trips = trips
 	}
 	loop.back, loop.repeats = back.path, true
+	// Whatever lets a thread go round again also decides its next wait.
+	if waits < len(e.waits) {
+		e.waits = append(e.waits, wait{e.waits[waits].barrier, back.path})
+	}
 	variables := loop.variables
 	for _, v := range carried {
 		if e.watch != nil {

@@ -35,7 +35,7 @@ func (s *scene) races() []*model.Hazard {
 		hasStrayed := slices.ContainsFunc(outcome.Faults, func(f model.Fault) bool {
 			return f.Kind == model.OutOfRange && !f.MadeUp.Any() && (f.Thread == r.First.Thread || f.Thread == r.Second.Thread)
 		})
-		if hasStrayed || len(s.kernel.madeUp(r.MadeUp)) > 0 {
+		if hasStrayed || len(s.kernel.madeUp(r.MadeUp)) > 0 && !s.losesUpdate(r) {
 			continue
 		}
 		isBenign := r.SameValue || s.readsBackSameValue(r, races) || s.restoresOwnValue(r)
@@ -60,6 +60,21 @@ func (s *scene) races() []*model.Hazard {
 		}
 	}
 	return hazards
+}
+
+// losesUpdate reports whether each thread reads the element and then writes it,
+// at an index that owes nothing to data. That is a counter or a running total,
+// so it is meant for many threads even if a test on data picks them.
+func (s *scene) losesUpdate(r model.DataRace) bool {
+	writer, reader := r.Writer()
+	writes, reads := s.trace.visitsOf(writer.Access), s.trace.visitsOf(reader.Access)
+	if reader.Kind != model.Read || len(writes) == 0 || len(reads) == 0 || r.MadeUp.Absent || r.MadeUp.Uninitialised {
+		return false
+	}
+	write, read := writes[0], reads[0]
+	return slices.Index(s.accesses, reader.Access) <= slices.Index(s.accesses, writer.Access) &&
+		slices.EqualFunc(write.coordinate, read.coordinate, solver.Term.Equal) &&
+		s.trace.marksOfAll(write.coordinate)&^perBlock == 0
 }
 
 // readsBackSameValue reports whether r is a read of what every thread, the
@@ -131,7 +146,8 @@ func (s *scene) meetingThreads() []model.Thread {
 				if status == solver.Unsat {
 					continue
 				}
-				isUnsure = isUnsure || status == solver.Unknown || !isExact || a.marksOfAll(write.index)&perIteration != 0
+				isUnsure = isUnsure || status == solver.Unknown || !isExact ||
+					a.marksOfAll(write.index)&perIteration != 0 || write.path.allMarks()&fromData != 0
 				if status == solver.Sat {
 					add(a.threadIn(m))
 					add(b.threadIn(m))

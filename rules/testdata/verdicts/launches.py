@@ -206,3 +206,10 @@ def halo(a):
 
 def tile_too_small():
     halo[1, 33](np.zeros(33))
+
+
+def floors_in_one_pass():
+    a, n = np.ones(1000), 1000
+    while n > 1:
+        n = (n + 1) // 2
+        prefix[max(1, n // 64), 64](a, n)  #: error KC202

@@ -229,3 +229,27 @@ def behind_a_difference(a, b, out):
         gap = a[i] - b[i]
         if gap != 0.0:
             out[i] = 1 / gap
+
+
+@cuda.jit
+def counts_matches(a, count):
+    i = cuda.grid(1)
+    if i < a.size and a[i] > 0.5:
+        count[0] += 1  #: warning KC302
+
+
+@cuda.jit
+def finds_the_match(a, found):
+    i = cuda.grid(1)
+    if i < a.size and a[i] > 0.5:
+        found[0] = i
+
+
+@cuda.jit
+def leaves_loop_on_own_data(a):
+    t = cuda.threadIdx.x
+    for _ in range(50):
+        a[t] *= 0.5
+        cuda.syncthreads()  #: warning KC301
+        if a[t] <= 1e-3:
+            break
