@@ -150,6 +150,8 @@ func (m *machine) forgetBindings(node pyparse.Node) {
 			if n.Attr == "select_device" {
 				m.set(m.device, m.hidden())
 			}
+		case *pyparse.Yield, *pyparse.YieldFrom:
+			m.yield(m.unknownList())
 		case *pyparse.MatchAs:
 			unbind(n.Name)
 		case *pyparse.MatchStar:

@@ -34,6 +34,9 @@ func (m *machine) attributeOfSingle(owner value, name string) value {
 		if member := o.find(m, name); member != nil {
 			return m.bindMember(member, nil, o)
 		}
+		if o.kind == torchFunction && name == "apply" && o.find(m, "setup_context") == nil {
+			return bound(&unknown{name: "ctx"}, m.attribute(o, "forward"))
+		}
 	case *unknown:
 		return m.unknownAttribute(o, name)
 	case *array:
@@ -93,7 +96,7 @@ func (m *machine) unknownAttribute(u *unknown, name string) value {
 	switch name {
 	case "shape", "ndim", "T", "astype", "reshape", "ravel", "flatten", "copy_to_host", "copy_to_device", "contiguous":
 		return m.arrayAttribute(m.arrayIn(u), name)
-	case "size", "numel":
+	case "size", "numel", "new_empty", "new_zeros", "new_ones":
 		return m.arrayAttribute(m.arrayIn(u), name)
 	case "copy", "clone", "detach", "cuda", "to", "float", "double", "transpose":
 		if u.array != nil {

@@ -296,6 +296,15 @@ func (t table) addMethods() {
 		}
 		return m.entry(c.args[0].(*dict), c.args[1], append(c.args[2:], none{})[0])
 	}
+	t["dict.setdefault"] = func(m *machine, c *call) value {
+		if len(c.args) != 3 {
+			m.forget(c.args...)
+			return nil
+		}
+		v := t["dict.get"](m, c)
+		m.setEntry(c.args[0].(*dict), m.single(c.args[1]), v)
+		return v
+	}
 	t.add("dict.", "keys values items", func(m *machine, c *call) value {
 		e, known := m.get(c.args[0].(*dict).entries).(*entries)
 		switch {

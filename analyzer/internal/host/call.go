@@ -178,6 +178,9 @@ func (m *machine) callSingle(callee value, c *call) value {
 		if method := callee.class.find(m, "__call__"); method != nil {
 			return m.call(m.bindMember(method, callee, callee.class), c)
 		}
+		if callee.class.kind == torchModule {
+			return m.call(m.attribute(callee, "forward"), c)
+		}
 	case *unknown:
 		m.forget(c.values()...)
 		return &unknown{name: m.here(), foreign: callee.foreign}
@@ -195,7 +198,7 @@ func (m *machine) invoke(fn *function, c *call) value {
 		}
 	}
 	budget := m.budgetFor(fn.def)
-	if !fn.def.isGenerator && active < maxRecursion && m.frame.depth < maxCallDepth && m.isAffordable(fn.def.node, budget) {
+	if (!fn.def.isGenerator || fn.isPure()) && active < maxRecursion && m.frame.depth < maxCallDepth && (m.skims(fn.def) || m.isAffordable(fn.def.node, budget)) {
 		var result value
 		before := m.open()
 		switch finished := m.attempt(budget, func() { result = m.run(fn, c, false) }); {
@@ -203,7 +206,7 @@ func (m *machine) invoke(fn *function, c *call) value {
 			m.rewind(before)
 		case finished:
 			return result
-		case m.steps < m.limit: // else it was a caller's budget that ran out
+		case m.steps < m.limit && !m.frame.skim: // else it was a caller's budget that ran out
 			m.costly[fn.def.node]++
 		}
 	}
@@ -211,10 +214,19 @@ func (m *machine) invoke(fn *function, c *call) value {
 	return nil
 }
 
+// isPure reports whether a generator changes nothing that matters, so that it
+// can be run to its end when it is made.
+func (fn *function) isPure() bool {
+	d := fn.def
+	return !fn.wrapped && !d.usesCUDA && !d.leads && !d.copies && len(d.changes) == 0
+}
+
 func (m *machine) budgetFor(d *definition) int {
 	share := (m.limit - m.steps) * 3 / 4
 	switch {
-	case m.frame.survey && !d.makesKernels:
+	case m.skims(d):
+		return share
+	case (m.frame.survey || m.frame.skim) && !d.makesKernels:
 		return surveySteps
 	case len(d.sites) > 0, d.leads && m.frame.depth == 0 && m.unit.isCUDA && m.importing == 0:
 		return min(share, statementSteps)
@@ -271,9 +283,12 @@ func (m *machine) run(fn *function, c *call, survey bool) value {
 	exit.locals = locals
 	m.bindParameters(fn, c, locals)
 	caller := m.frame
-	m.frame = &frame{caller: caller, depth: caller.depth + 1, call: c.span(), module: fn.module, fn: fn, scope: locals, exit: exit, survey: survey}
+	m.frame = &frame{caller: caller, depth: caller.depth + 1, call: c.span(), module: fn.module, fn: fn, scope: locals, exit: exit, survey: survey, skim: m.skims(fn.def)}
 
 	var result value = none{}
+	if fn.def.isGenerator {
+		m.frame.yielded = m.newList(nil)
+	}
 	if lambda, ok := fn.def.node.(*pyparse.Lambda); ok {
 		result = m.eval(lambda.Body)
 	} else {
@@ -286,7 +301,9 @@ func (m *machine) run(fn *function, c *call, survey bool) value {
 			result = m.evalOptional(last.Value)
 		}
 	}
-	result = m.join(exit, result)
+	if result = m.join(exit, result); fn.def.isGenerator {
+		result = m.frame.yielded
+	}
 	m.trail = append(m.trail[:exit.trail], slices.DeleteFunc(m.trail[exit.trail:], func(w write) bool { return exit.drops(w.cell) })...)
 	m.frame = caller
 	return result
@@ -296,6 +313,9 @@ func (m *machine) bindParameters(fn *function, c *call, locals *scope) {
 	params := fn.def.params
 	bind := func(position int, name string) {
 		v := c.arg(position, name)
+		if v == nil {
+			v = fn.suppliedAs(name)
+		}
 		if v == nil && !c.moreKeywords && !(c.moreArgs && position >= 0) {
 			v = fn.defaults[name]
 		}

@@ -25,6 +25,8 @@ const (
 	dataClass
 	tupleClass
 	enumClass
+	torchModule   // calling an instance calls forward
+	torchFunction // apply calls forward
 )
 
 type object struct {
@@ -59,6 +61,10 @@ func (m *machine) defineClass(s *pyparse.ClassDef) {
 				c.kind = tupleClass
 			} else if strings.HasPrefix(string(base), "enum.") {
 				c.kind = enumClass
+			} else if base == "torch.nn.Module" {
+				c.kind = torchModule
+			} else if base == "torch.autograd.Function" {
+				c.kind = torchFunction
 			}
 		}
 	}
@@ -167,6 +173,9 @@ func (m *machine) objectAttribute(o *object, name string) value {
 	}
 	if member := o.class.find(m, name); member != nil {
 		return m.bindMember(member, o, o.class)
+	}
+	if o.class.kind == torchModule && hasWord("to cuda eval train float double half", name) {
+		return bound(o, external("identity"))
 	}
 	if name == "__class__" {
 		return o.class

@@ -192,13 +192,13 @@ func (m *machine) equalsUnknown(u *unknown, other value) ir.Expr {
 	cond := always
 	for _, earlier := range u.guesses {
 		if earlier.constant == other {
-			return m.and(cond, earlier.isRight)
+			return m.fold(m.and(cond, earlier.isRight))
 		}
 		cond = m.and(cond, m.not(earlier.isRight))
 	}
 	isRight := &ir.Symbol{Name: "(" + u.name + question + ")", T: ir.Bool, Source: u.source}
 	u.guesses = append(u.guesses, guess{other, isRight})
-	return m.and(cond, isRight)
+	return m.fold(m.and(cond, isRight))
 }
 
 func (m *machine) equalSequences(x, y value) ir.Expr {

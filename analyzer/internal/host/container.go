@@ -244,6 +244,9 @@ func (m *machine) oneOf(items []value, cond func(k int) ir.Expr) value {
 // entry returns d[key], or fallback if that is set and the key is missing.
 func (m *machine) entry(d *dict, key, fallback value) value {
 	return m.cases(m.get(d.entries), func(v value) value {
+		if last, ok := v.(*lastEntry); ok && same(last.key, key) {
+			return m.resolve(last.v)
+		}
 		e, known := v.(*entries)
 		if !known {
 			return m.unknownItem(v, key)
@@ -337,6 +340,7 @@ func (m *machine) setEntry(d *dict, key, v value) {
 	e, known := m.single(m.get(d.entries)).(*entries)
 	if !known || len(e.keys) >= maxItems {
 		m.forget(d, v)
+		m.set(d.entries, &lastEntry{key, v})
 		return
 	}
 	m.spend(len(e.keys) / 8)

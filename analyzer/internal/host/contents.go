@@ -290,3 +290,24 @@ func (m *machine) overwrite(target, source *array) {
 	m.spend(len(updated.data) / 32)
 	m.set(target.memory.contents, updated)
 }
+
+// mapped applies a function of one number to each element of an array of floats.
+func (m *machine) mapped(a *array, f native) *array {
+	result := m.like(a)
+	if size, ok := constant(m.size(a.shape)); !ok || size > maxRank {
+		return result
+	}
+	values, known := m.values(a)
+	data := make([]float64, len(values))
+	for i, x := range values {
+		y, ok := f(m, &call{args: []value{float(x)}}).(number)
+		if !ok || m.uniform(y) == nil {
+			return result
+		}
+		data[i] = ir.FloatOf(a.dtype.Scalar, m.uniform(y).start).Float()
+	}
+	if known {
+		filled(result, &contents{data: data})
+	}
+	return result
+}

@@ -201,7 +201,7 @@ func (m *machine) noteFunction(fn *function) {
 // supplies it: no caller, no decorator and no test runner.
 func (m *machine) freeArguments(fn *function) *call {
 	source := ir.Input
-	if fn.def.callers > 0 || fn.wrapped || strings.HasPrefix(fn.def.name, "test") {
+	if fn.def.callers > 0 || fn.wrapped || m.skims(fn.def) || strings.HasPrefix(fn.def.name, "test") {
 		source = ir.Hidden
 	}
 	c := &call{moreArgs: fn.def.params.Vararg != nil}
@@ -212,6 +212,8 @@ func (m *machine) freeArguments(fn *function) *call {
 			v = fn.owner
 		case i == 0 && fn.owner != nil && fn.binding != staticMethod:
 			v = m.freeInstance(fn)
+		case fn.suppliedAs(param.Arg) != nil:
+			v = fn.suppliedAs(param.Arg)
 		case isNone(v) || fn.wrapped || fn.def.callers > 0 && !isCode(v):
 			v = &unknown{name: param.Arg, source: source}
 			if lastName(param.Annotation) == "float" {
@@ -227,7 +229,7 @@ func (m *machine) freeArguments(fn *function) *call {
 // constructors leave it, less whatever another method may have changed.
 func (m *machine) freeInstance(method *function) value {
 	o := &object{method.owner, m.newScope(nil)}
-	if method.def.name == "__init__" {
+	if method.def.name == "__init__" || m.skims(method.def) {
 		return o
 	}
 	m.muted++

@@ -67,13 +67,19 @@ func (m *machine) evalBare(expr pyparse.Expr) value {
 	case *pyparse.Await:
 		return m.eval(e.Value)
 	case *pyparse.Yield:
-		m.forget(m.evalOptional(e.Value))
+		m.yield(m.newList([]value{m.evalOptional(e.Value)}))
 	case *pyparse.YieldFrom:
-		m.forget(m.eval(e.Value))
+		m.yield(m.listIn(m.eval(e.Value)))
 	default:
 		return m.display(expr)
 	}
 	return nil
+}
+
+func (m *machine) yield(items value) {
+	if l := m.frame.yielded; l != nil {
+		m.replaceItems(l, m.binaryOperation(pyparse.Add, l, items))
+	}
 }
 
 func (m *machine) display(expr pyparse.Expr) value {

@@ -83,6 +83,14 @@ func (m *machine) decide(cond ir.Expr) (holds, decided bool) {
 	return false, false
 }
 
+// fold returns cond, as a constant if the facts settle it.
+func (m *machine) fold(cond ir.Expr) ir.Expr {
+	if holds, decided := m.decide(cond); decided {
+		return ir.Truth(holds)
+	}
+	return cond
+}
+
 func (m *machine) isCertain(cond ir.Expr) bool {
 	holds, decided := m.decide(cond)
 	return holds && decided

@@ -41,21 +41,26 @@ type program struct {
 	outlines sync.Map // *names.Module to func() *outline
 	units    []*unit
 	users    map[string][]user   // by the name that they call
+	renamed  map[string][]string // the other names under which packages export a name
 	patches  map[string][]change // by module name, the globals that other modules' functions assign
 	leading  map[string]bool     // the names of the functions that lead to a launch
 }
 
 // Analyze follows the host code of a project. If ctx ends, the result is partial.
 //
-// Each module that may lead to a launch has a machine, and they work in three
+// Each module that may lead to a launch has a machine, and they work in four
 // rounds. The first runs scripts, and the functions that nothing calls. The
-// second enters the functions that the first never reached. The third takes
+// second enters the functions that the first never reached. The third skims
+// those that still hold a launch that nothing reached. The last takes
 // every branch around the launches that are left, only to name their kernels.
 func Analyze(ctx context.Context, project *names.Project, options Options) *Result {
 	if len(project.Seeds()) == 0 {
 		return &Result{}
 	}
-	p := &program{project: project, options: options, natives: newNatives(), leading: map[string]bool{}, users: map[string][]user{}, patches: map[string][]change{}}
+	p := &program{
+		project: project, options: options, natives: newNatives(),
+		leading: map[string]bool{}, users: map[string][]user{}, renamed: map[string][]string{}, patches: map[string][]change{},
+	}
 	p.findUnits(ctx)
 	machines := make([]*machine, len(p.units))
 	for i, u := range p.units {
@@ -63,7 +68,7 @@ func Analyze(ctx context.Context, project *names.Project, options Options) *Resu
 	}
 	seen := newProgress()
 	machines = p.runRoots(ctx, machines, &seen)
-	for _, round := range []func(*machine, *progress){(*machine).enterUnreached, (*machine).surveyRest} {
+	for _, round := range []func(*machine, *progress){(*machine).enterUnreached, (*machine).skimRest, (*machine).surveyRest} {
 		names.InParallel(ctx, len(machines), func(i int) { round(machines[i], &seen) })
 		for _, m := range machines {
 			seen.add(&m.progress)

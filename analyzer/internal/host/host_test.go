@@ -125,6 +125,12 @@ func TestLaunches(t *testing.T) {
 		{"import acme\n@acme.kernel\ndef f(x):\n  pass\nf[1, 2](a)", "f 1 2 [8]="},
 		{"from numba import config\nn = 1 if config.ENABLE_CUDASIM else 9\nk[n, 1](a)", "k 9 1 [8]="},
 		{"import triton\n@triton.jit\ndef f(x):\n  pass\nf[1, 2](a)", ""},
+		{"import sys\nn = 4 if len(sys.argv) < 2 else int(sys.argv[1])\nk[n, 1](a)", "k 4 1 [8]=; k sys.argv[1] 1 [8]="},
+		{"def halves(n):\n  yield n\n  yield from [n // 2]\nfor n in halves(6):\n  k[n, 1](np.empty(n))", "k 6 1 [6]; k 3 1 [3]"},
+		{"T = 4\ndef setup():\n  global T\n  T = 8\nrun_now(setup)\nk[1, T](a)", "k 1 ? [8]="},
+		{"def f(i):\n  if i % 2 == 0 and 1 - i % 2 == 0:\n    k[1, 1](a)", ""},
+		{"def f(n, c):\n  b = np.empty(n)\n  k[n, 1](b)\ndef g(n):\n  f(n, 0)\n  if n > 4:\n    f(n, 1)", "k n 1 [n]"},
+		{"def f(mode):\n  if mode == 'a' and mode == 'b':\n    k[1, 1](a)\n  k[2, 1](a)", "k 2 1 [8]="},
 
 		// Whatever cannot end, or is too large, is unknown.
 		{"k[2**10**10, 1 << 99](a)", "k ? ? [8]="},
@@ -154,6 +160,40 @@ func TestDroppedLaunchesEscape(t *testing.T) {
 	} {
 		if got := analyze(t, preamble+source).Kernels[0].Escapes; got != want {
 			t.Errorf("%s\nEscapes is %v", source, got)
+		}
+	}
+}
+
+func TestEachKernelKeepsALaunch(t *testing.T) {
+	result := analyze(t, preamble+`@cuda.jit
+def other(x): pass
+def run(kernel, n): kernel[n, 1](a)
+for i in range(9):
+  for j in range(9):
+    run(k, 9 * i + j + 1)
+run(other, 1)`)
+	if last := result.Launches[len(result.Launches)-1]; len(result.Launches) != maxLaunches+1 || last.Kernel.Name != "other" {
+		t.Error(showLaunches(result))
+	}
+}
+
+func TestKernelThatMustNotCompile(t *testing.T) {
+	result := analyze(t, preamble+"import pytest\nwith pytest.raises(Exception):\n  @cuda.jit('void(f4[:])')\n  def bad(x): x[0][0] = 1")
+	if len(result.Kernels) != 1 {
+		t.Errorf("found %d kernels", len(result.Kernels))
+	}
+}
+
+func TestSymbolNames(t *testing.T) {
+	const long = "'a path that is much too long to quote.npy'"
+	for source, want := range map[string]string{
+		"k[len(np.load(" + long + ")), 1](a)":                   "np.load(...).shape[0]",
+		"x = np.load(" + long + ")\nk[len(x), 1](a)":            "x.shape[0]",
+		"def f(n):\n  for step in range(n):\n    k[step, 1](a)": "step",
+	} {
+		launches := analyze(t, preamble+source).Launches
+		if got := show(launches[len(launches)-1].Grid[0]); got != want {
+			t.Errorf("%s\ngot %s, want %s", source, got, want)
 		}
 	}
 }

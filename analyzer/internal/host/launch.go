@@ -34,7 +34,7 @@ func (m *machine) callDispatcher(d *dispatcher, c *call) value {
 
 func (m *machine) launch(k *configured, c *call) {
 	m.meet(k.kernel, c)
-	if m.muted == 0 {
+	if m.muted == 0 && (m.skimmed == nil || slices.Contains(m.sought, c.node)) {
 		m.split(0, func(f *freezer) func() { return m.prepare(f, k.kernel, c, m.geometryOf(k, c), c.args) })
 	}
 	m.forgetLaunched(c.args)
@@ -204,6 +204,10 @@ func (m *machine) prepare(f *freezer, d *dispatcher, c *call, g geometry, args [
 		m.set(d.frozen.cell(types.String()), function)
 		m.register(d, function)
 		if g.forAll == zero || !l.Span.IsValid() {
+			return
+		}
+		if m.seemsImpossible() {
+			m.escaped[def] = true
 			return
 		}
 		l.Func = function.Function

@@ -26,6 +26,7 @@ func newNatives() table {
 	t.addBuiltins()
 	t.addMethods()
 	t.addStandardLibrary()
+	t.addOptions()
 	t.addConstructors()
 	t.addTransforms()
 	t.addCUDA()

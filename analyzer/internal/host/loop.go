@@ -30,7 +30,9 @@ func (m *machine) boundedLoop(s pyparse.Stmt, run func()) {
 	if m.mayLaunch(s) {
 		budget = launchLoopSteps
 	}
-	if m.frame.survey || m.isAffordable(s, budget) {
+	if m.frame.skim {
+		m.skimLoop(s)
+	} else if m.frame.survey || m.isAffordable(s, budget) {
 		exits, returns := m.frame.exit, m.returnCount()
 		if m.attempt(budget, run) {
 			return

@@ -47,6 +47,10 @@ type machine struct {
 	outer  []value // the devices to restore on leaving each `with cuda.gpus[i]`
 	catch  *junction
 
+	// skimmed is the function being skimmed, for the launches that are sought.
+	skimmed *definition
+	sought  []*pyparse.Call
+
 	steps, limit int
 	work         int // every step, refunded or not
 	fruitful     int // steps spent before this entry, which no refund undoes
@@ -66,16 +70,20 @@ type machine struct {
 
 // A frame is one call, or the body of a module.
 type frame struct {
-	caller *frame
-	depth  int
-	call   ir.Span
-	module *module
-	fn     *function // nil for a module
-	scope  *scope
-	exit   *junction
-	loop   *loop
+	caller  *frame
+	depth   int
+	call    ir.Span
+	module  *module
+	fn      *function // nil for a module
+	scope   *scope
+	exit    *junction
+	loop    *loop
+	yielded *list // by a generator
 	// survey means that every branch is taken, to see which kernels it names.
 	survey bool
+	// skim means that loops are run once, from a state that covers every
+	// iteration, and that only short calls are followed.
+	skim bool
 	// mustRaise marks the body of pytest.raises and its like.
 	mustRaise bool
 }

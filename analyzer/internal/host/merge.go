@@ -248,6 +248,8 @@ func (m *machine) forget(values ...value) {
 			}
 		case *entries:
 			visit(tupleOf(v.values...))
+		case *lastEntry:
+			visit(v.v)
 		case *partial:
 			visit(tupleOf(append([]value{v.callee}, v.args...)...))
 		case *choice:

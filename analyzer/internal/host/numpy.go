@@ -70,6 +70,15 @@ func (t table) addConstructors() {
 		}
 		return made(filled(m.newArray(m.sizes(c.args), m.dtypeArgument(c, -1, f32)), initial(c.name)), c)
 	})
+	t.add("array.", "new_empty new_zeros new_ones", onArray(func(m *machine, a *array, c *call) value {
+		return filled(m.derived(a, m.sizes(c.args[1:]), m.dtypeArgument(c, -1, a.dtype)), initial(c.name))
+	}))
+	t["cupy.get_array_module"] = func(_ *machine, c *call) value {
+		if a, ok := c.arg(0, "").(*array); ok && a.library == "numpy" {
+			return external("numpy")
+		}
+		return external("cupy")
+	}
 	t.add("", "numpy.full torch.full", func(m *machine, c *call) value {
 		fill := c.arg(1, "fill_value")
 		dtype := m.asArray(fill).dtype

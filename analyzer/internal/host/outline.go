@@ -19,6 +19,7 @@ type outline struct {
 	imported     map[string]bool   // every word of its imports
 	aliases      map[string]string // local name to imported name
 	wholeModules map[string]bool   // the words of its plain imports
+	kernelNames  []string          // the functions that a Numba decorator seems to make kernels
 	results      []string          // the globals that are set by a call, so may be kernels
 	changes      []change          // of globals, by functions
 	patches      [][2]string       // the imported names whose attributes functions assign, with those
@@ -143,6 +144,9 @@ func (o *outline) scanNode(d *definition, class *pyparse.ClassDef, root pyparse.
 			inner := o.add(d, class, n, n.Name, n.Args)
 			o.scan(inner, nil, n.Body)
 			d.makesKernels = d.makesKernels || inner.readsThread
+			if d == o.top && !inner.returnsValue && slices.ContainsFunc(n.DecoratorList, inner.isLaunchable) {
+				o.kernelNames = append(o.kernelNames, n.Name)
+			}
 			return false
 		case *pyparse.Lambda:
 			scanAll(n.Args.Defaults, n.Args.KwDefaults)
@@ -210,6 +214,9 @@ func (o *outline) note(d *definition, node pyparse.Node) {
 			d.sites = append(d.sites, n)
 		}
 		d.mentions[lastName(n.Func)] = true
+		if method, ok := n.Func.(*pyparse.Attribute); ok && method.Attr == "apply" {
+			d.mentions[lastName(method.Value)] = true // a torch function
+		}
 		if method, ok := n.Func.(*pyparse.Attribute); ok && hasWord("append extend insert pop update add clear setdefault remove fill", method.Attr) {
 			alters(method.Value)
 		}
@@ -227,6 +234,13 @@ func (o *outline) note(d *definition, node pyparse.Node) {
 	case *pyparse.Yield, *pyparse.YieldFrom:
 		d.isGenerator = true
 	}
+}
+
+func (d *definition) isLaunchable(decorator pyparse.Expr) bool {
+	if c, ok := decorator.(*pyparse.Call); ok {
+		return lastName(c.Func) == "guvectorize"
+	}
+	return d.readsThread && lastName(decorator) == "jit"
 }
 
 func isConstructor(name string) bool {

@@ -2,9 +2,11 @@ package host
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"kcheck/internal/ir"
+	"kcheck/internal/model"
 )
 
 // realFunctions are computed on constants, by their names in math and NumPy.
@@ -23,9 +25,6 @@ func realFunction(f func(float64) float64) native {
 		return number{e: m.hiddenSymbol(ir.F64), vague: n.vague}
 	})
 }
-
-// An argumentParser gathers the values that parse_args gives by default.
-type argumentParser struct{ parsed *object }
 
 func (t table) addStandardLibrary() {
 	t["math.ceil"], t["math.floor"], t["math.trunc"] = rounded(up), rounded(down), rounded(towardZero)
@@ -64,23 +63,59 @@ func (t table) addStandardLibrary() {
 	}
 	t["collections.namedtuple"] = namedTuple
 	t.add("", "pytest.raises unittest.TestCase.assertRaises unittest.TestCase.assertRaisesRegex contextlib.suppress", returns(expectation{}))
-	t["argparse.ArgumentParser"] = func(m *machine, _ *call) value {
-		return &argumentParser{&object{m.newClass("Namespace", plainClass), m.newScope(nil)}}
-	}
-	t.add("parser.", "add_argument_group add_mutually_exclusive_group", firstArgument)
-	t["parser.add_argument"] = addArgument
-	t["parser.parse_args"] = func(_ *machine, c *call) value {
-		if len(c.values()) > 1 && !isNone(c.values()[1]) {
-			return nil
+	t["dataclasses.replace"] = func(m *machine, c *call) value {
+		if o, ok := c.arg(0, "").(*object); ok && o.class.kind == dataClass {
+			fields := &call{keywords: slices.Clone(c.keywords)}
+			for _, name := range o.class.fields {
+				fields.keywords = append(fields.keywords, keyword{name, m.attribute(o, name)})
+			}
+			return m.instantiate(o.class, fields)
 		}
-		return c.args[0].(*argumentParser).parsed
+		return nil
 	}
-	t["parser.set_defaults"] = func(m *machine, c *call) value {
-		for _, k := range c.keywords {
-			m.setAttribute(c.args[0].(*argumentParser).parsed, k.name, k.v)
+	t["copy.copy"] = func(m *machine, c *call) value { return m.copyOf(c.arg(0, "x"), 0) }
+	t["copy.deepcopy"] = func(m *machine, c *call) value { return m.copyOf(c.arg(0, "x"), maxCopyDepth) }
+}
+
+const maxCopyDepth = 6
+
+// copyOf copies v, and what it holds down to the given depth. A deep copy is
+// unknown from there on.
+func (m *machine) copyOf(v value, depth int) value {
+	m.spend(1)
+	copyAll := func(items []value) []value {
+		items = slices.Clone(items)
+		for i := 0; i < len(items) && depth > 0; i++ {
+			if depth == 1 {
+				items[i] = m.hidden()
+			} else {
+				items[i] = m.copyOf(items[i], depth-1)
+			}
 		}
-		return none{}
+		return items
 	}
+	switch v := m.resolve(v).(type) {
+	case number, str, none, external, *function, *dispatcher, *class, *model.DType:
+		return v
+	case *array:
+		if v.library == "numpy" || v.library == "cupy" {
+			return m.converted(v, v.dtype)
+		}
+	case *tuple:
+		return &tuple{copyAll(v.items), v.fields}
+	case *list:
+		if items, known := m.items(v); known {
+			return m.newList(copyAll(items))
+		}
+	case *dict:
+		if e, known := m.get(v.entries).(*entries); known {
+			return &dict{m.newCell(&entries{e.keys, copyAll(e.values)})}
+		}
+	}
+	if depth == 0 {
+		m.forget(v)
+	}
+	return m.hidden()
 }
 
 func namedTuple(m *machine, c *call) value {
@@ -98,24 +133,4 @@ func namedTuple(m *machine, c *call) value {
 		return nil
 	}
 	return k
-}
-
-func addArgument(m *machine, c *call) value {
-	name, _ := c.keyword("dest").(str)
-	for _, prefix := range []string{"--", ""} {
-		for _, arg := range c.args[1:] {
-			if flag, _ := arg.(str); name == "" && strings.HasPrefix(string(flag), prefix) {
-				name = str(strings.ReplaceAll(strings.TrimLeft(string(flag), "-"), "-", "_"))
-			}
-		}
-	}
-	v := c.keyword("default")
-	if _, isText := v.(str); isText && c.keyword("type") != nil {
-		v = m.apply(c.keyword("type"), v)
-	}
-	if isNone(v) || c.keyword("action") != nil {
-		v = &unknown{name: "args." + string(name), source: ir.Input}
-	}
-	m.setAttribute(c.args[0].(*argumentParser).parsed, string(name), v)
-	return nil
 }

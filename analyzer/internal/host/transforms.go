@@ -137,7 +137,7 @@ func universal(scalar native) native {
 			return scalar(m, c)
 		}
 		if isReal(a.dtype) && a.dtype.Scalar.IsFloat() {
-			return m.like(a)
+			return m.mapped(a, scalar)
 		}
 		if isReal(a.dtype) && a.dtype.Size >= 4 && !hasWord("ceil floor trunc", lastWord(c.name)) {
 			return m.derived(a, a.shape, model.ScalarDType(ir.F64))

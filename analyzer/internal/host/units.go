@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"context"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -52,7 +53,7 @@ func (p *program) findUnits(ctx context.Context) {
 		// A module that offers nothing of its own may pass on what others do.
 		offers := map[*names.Module][]string{}
 		for _, u := range p.units {
-			if offered := u.offers(); len(offered) > 0 || u.source.IsPackage() {
+			if offered := u.offers(p.leading); len(offered) > 0 || u.source.IsPackage() {
 				offers[u.source] = offered
 			}
 		}
@@ -62,7 +63,7 @@ func (p *program) findUnits(ctx context.Context) {
 
 // offers returns the names by which another module can reach a launch or a
 // kernel.
-func (u *unit) offers() []string {
+func (u *unit) offers(leading map[string]bool) []string {
 	var offered []string
 	for _, d := range u.definitions {
 		switch {
@@ -73,10 +74,23 @@ func (u *unit) offers() []string {
 			offered = append(offered, d.name)
 		}
 	}
+	for _, alias := range u.reexports() {
+		if leading[u.aliases[alias]] {
+			offered = append(offered, alias)
+		}
+	}
 	if u.isCUDA && u.top.leads {
 		offered = append(offered, u.results...)
 	}
 	return offered
+}
+
+// reexports returns the new names that a package gives to what it imports.
+func (u *unit) reexports() []string {
+	if !u.source.IsPackage() {
+		return nil
+	}
+	return slices.Sorted(maps.Keys(u.aliases))
 }
 
 // A user is a function, or a module's own statements, with its module.
@@ -94,7 +108,7 @@ func (p *program) link() {
 		u.hops = unreachable
 		for _, d := range u.bodies {
 			d.callers, d.leads = 0, false
-			isSource := u.isCUDA && !d.readsThread && (d.makesKernels || d.copies)
+			isSource := u.isCUDA && !d.readsThread && (d.makesKernels || d.copies || u.callsKernel(d))
 			switch {
 			case slices.ContainsFunc(d.sites, func(site *pyparse.Call) bool { return u.isCUDA || p.mayConfigure(u, site) }):
 				launchers, u.hops = append(launchers, user{d, u}), 0
@@ -137,7 +151,14 @@ func (p *program) spread(sources []user, toAnyModule bool) {
 			name = d.class.Name
 		}
 		p.leading[name] = true
-		for _, caller := range p.users[name] {
+		callers := p.users[name]
+		if (name == "forward" || name == "__call__") && d.class != nil {
+			callers = slices.Concat(callers, p.users[d.class.Name])
+		}
+		for _, alias := range p.renamed[name] {
+			callers = slices.Concat(callers, p.users[alias])
+		}
+		for _, caller := range callers {
 			if caller.def != d && (caller.unit == callee.unit || p.canSee(caller.unit, callee.unit, d)) {
 				if d.callers++; toAnyModule || caller.unit.isCUDA || d.makesKernels && caller.unit.hops == 0 {
 					reach(caller, callee.unit.hops+1)
@@ -152,6 +173,9 @@ func (p *program) addUnit(u *unit) {
 	p.units = append(p.units, u)
 	for _, patch := range u.patches {
 		p.patches[patch[0]] = append(p.patches[patch[0]], change{patch[1], true})
+	}
+	for _, alias := range u.reexports() {
+		p.renamed[u.aliases[alias]] = append(p.renamed[u.aliases[alias]], alias)
 	}
 	for _, d := range u.bodies {
 		for name, called := range d.mentions {
@@ -171,5 +195,12 @@ func (p *program) canSee(from, to *unit, d *definition) bool {
 	for _, name := range to.source.Packages() {
 		named = named || d.class == nil && from.imported[name] && from.wholeModules[name]
 	}
+	named = named || slices.ContainsFunc(p.renamed[d.name], func(alias string) bool { return from.imported[alias] })
 	return named && p.project.SameProject(from.source, to.source)
+}
+
+// callsKernel reports whether a plain function calls one of the module's
+// kernels by name, as is right for a gufunc and wrong for any other.
+func (u *unit) callsKernel(d *definition) bool {
+	return !isDecorated(d) && slices.ContainsFunc(u.kernelNames, func(name string) bool { return d.mentions[name] })
 }

@@ -35,6 +35,8 @@ type (
 	// A dict's cell holds *entries for as long as they are known.
 	dict    struct{ entries *cell }
 	entries struct{ keys, values []value }
+	// A lastEntry is all that is known of a dict, such as a cache that was just filled.
+	lastEntry struct{ key, v value }
 
 	rangeValue struct{ start, stop, step ir.Expr }
 	sliceValue struct{ lower, upper, step value }
@@ -57,7 +59,8 @@ type (
 		closure  *scope
 		module   *module
 		defaults map[string]value
-		owner    *class // whose body defines it
+		supplied []keyword // by decorators, such as click.option
+		owner    *class    // whose body defines it
 		binding  binding
 		// wrapped means that a decorator that was not read may call it.
 		wrapped bool

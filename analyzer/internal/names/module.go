@@ -84,10 +84,35 @@ func (p *Project) Import(from *Module, name string) *Module {
 			return module
 		}
 	}
-	if strings.Contains(from.File.Source, "sys.path") {
+	added := addedPaths(from.File.Source)
+	for _, path := range added {
+		if module := p.moduleIn(filepath.Join(from.dir, path), name); module != nil && module != from {
+			return module
+		}
+	}
+	if len(added) > 0 {
 		return p.nearestModuleNamed(from, name)
 	}
 	return nil
+}
+
+// addedPaths guesses at the folders that code adds to sys.path, by joining the
+// strings on each line that names it.
+func addedPaths(text string) (paths []string) {
+	for {
+		_, rest, found := strings.Cut(text, "sys.path")
+		if !found {
+			return paths
+		}
+		var line, path string
+		line, text, _ = strings.Cut(rest, "\n")
+		for i, part := range strings.Split(strings.ReplaceAll(line, "'", `"`), `"`) {
+			if i%2 == 1 {
+				path = filepath.Join(path, part)
+			}
+		}
+		paths = append(paths, path)
+	}
 }
 
 // searchPath returns the folders that are likely to be on sys.path when code
@@ -163,7 +188,7 @@ func (p *Project) namespace(dir string) *Module {
 	})
 }
 
-// nearestModuleNamed serves code that edits sys.path, which is not followed.
+// nearestModuleNamed serves code that edits sys.path in a way not understood.
 // It returns nil if two modules of that name are equally near.
 func (p *Project) nearestModuleNamed(from *Module, name string) *Module {
 	var found []string

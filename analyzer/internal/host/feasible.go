@@ -1,0 +1,61 @@
+package host
+
+import (
+	"slices"
+
+	"kcheck/internal/ir"
+)
+
+// seemsImpossible reports whether the facts about some one integer defeat a
+// short search for its value, as `i % 2 == 0` and `1 - i % 2 == 0` do. The
+// prover sees only the facts about a launch's own symbols, so cannot tell.
+func (m *machine) seemsImpossible() bool {
+	about := map[*ir.Symbol][]ir.Expr{}
+	m.eachFact(func(cond ir.Expr) {
+		var only *ir.Symbol
+		several := false
+		eachSymbol(cond, func(s *ir.Symbol) { only, several = s, several || only != nil && only != s })
+		if only != nil && !several && only.T == ir.I64 {
+			about[only] = append(about[only], cond)
+		}
+	})
+	for _, conds := range about {
+		if len(conds) > 1 && !slices.ContainsFunc(candidates(conds), func(k int64) bool { return allHold(conds, k) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// candidates returns small numbers, and those near the constants in conds and
+// near their product, which meets any tests for a multiple.
+func candidates(conds []ir.Expr) []int64 {
+	const reach = 8
+	centres, product := []int64{0}, int64(1)
+	for _, cond := range conds {
+		ir.WalkExpr(cond, func(e ir.Expr) {
+			if k, ok := constant(e); ok && k != 0 && !slices.Contains(centres, k) {
+				if centres = append(centres, k); isExact(ir.Mul, product, k) {
+					product *= k
+				}
+			}
+		})
+	}
+	var values []int64
+	for _, a := range append(centres, product) {
+		for offset := int64(-reach); offset <= reach; offset++ {
+			values = append(values, a+offset)
+		}
+		for _, b := range centres[1:] {
+			values = append(values, a*b, a/b, a+b, a-b)
+		}
+	}
+	return values
+}
+
+func allHold(conds []ir.Expr, k int64) bool {
+	return !slices.ContainsFunc(conds, func(cond ir.Expr) bool {
+		holds, ok := ir.Eval(cond, func(ir.Expr) (ir.Const, bool) { return ir.IntOf(ir.I64, k), true })
+		return ok && !holds.IsTrue()
+	})
+}

@@ -1,0 +1,62 @@
+package host
+
+import (
+	"slices"
+
+	"kcheck/internal/ir"
+	"kcheck/pyparse"
+)
+
+// skimRest enters the functions that were too costly to follow as far as one of
+// their launches. Little is known there, but constants and ties between sizes are.
+func (m *machine) skimRest(seen *progress) {
+	isUnreached := func(site *pyparse.Call) bool { return max(m.sites[site], seen.sites[site]) == unreached }
+	for _, d := range m.unit.definitions {
+		if !d.leads || seen.compiled[d] || !slices.ContainsFunc(d.sites, isUnreached) {
+			continue
+		}
+		m.skimmed, m.sought = d, slices.DeleteFunc(slices.Clone(d.sites), func(site *pyparse.Call) bool { return !isUnreached(site) })
+		outermost := d
+		for outermost.outer != m.unit.top {
+			outermost = outermost.outer
+		}
+		if delete(m.entered, d); !seen.compiled[outermost] {
+			m.enter(outermost, false)
+		}
+	}
+	m.skimmed = nil
+}
+
+// skims reports whether d is the function being skimmed, or one around it.
+func (m *machine) skims(d *definition) bool {
+	for inner := m.skimmed; inner != nil; inner = inner.outer {
+		if inner == d {
+			return true
+		}
+	}
+	return false
+}
+
+// skimLoop runs the body of a loop that may launch, and undoes that.
+func (m *machine) skimLoop(s pyparse.Stmt) {
+	if !m.mayLaunch(s) {
+		return
+	}
+	before, outer := m.open(), m.frame.loop
+	m.frame.loop = &loop{exit: m.open(), next: m.open()}
+	switch s := s.(type) {
+	case *pyparse.For:
+		items := m.seriesIn(m.eval(s.Iter))
+		m.forgetBindings(s)
+		index := m.hiddenSize()
+		m.assume(m.binary(ir.Lt, index, items.length))
+		m.assign(s.Target, items.item(index))
+		m.block(s.Body)
+	case *pyparse.While:
+		m.forgetBindings(s)
+		m.assume(m.test(s.Test))
+		m.block(s.Body)
+	}
+	m.frame.loop = outer
+	m.rewind(before)
+}
