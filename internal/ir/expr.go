@@ -18,6 +18,9 @@ type Symbol struct {
 	T      Type
 	Source SymbolSource
 	IsSize bool // an array's extent or size, so never negative
+	// IsHanded marks a hidden value that came from outside the code that was
+	// followed, as opposed to one that this code computed.
+	IsHanded bool
 }
 
 // A SymbolSource says how much freedom a witness has with a [Symbol].

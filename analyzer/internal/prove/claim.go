@@ -91,7 +91,7 @@ func (o obligation) countsFromEnd() bool {
 	return hi < 0 || strings.HasPrefix(o.source().Text, "-") || strings.HasPrefix(o.source().Text, "~")
 }
 
-// wrapsOtherEdge reports whether the kernel wraps the same axis with % too,
+// wrapsOtherEdge reports whether the kernel wraps the other end of the same axis,
 // which says that it treats the array as periodic.
 func (o obligation) wrapsOtherEdge() bool {
 	return slices.ContainsFunc(o.visits, func(v *visit) bool {
@@ -99,7 +99,13 @@ func (o obligation) wrapsOtherEdge() bool {
 			return false
 		}
 		division := o.divisions[v.index[o.axis].Key()]
-		return division != nil && o.HasRemainder(v.index[o.axis]) && !o.HasRemainder(o.index())
+		if division != nil && o.HasRemainder(v.index[o.axis]) {
+			return !o.HasRemainder(o.index())
+		}
+		// Written with a test, the neighbour of the last element is element 0.
+		atLast := solver.And(o.Eq(o.Plus(o.index(), 2), o.extent()), o.Le(solver.Const(roomy), o.extent()))
+		return o.Complexity(v.index[o.axis]) > 0 && o.Complexity(o.index()) == 0 && !o.Refutes(atLast, o.given(v.path)...) &&
+			o.Refutes(solver.Not(o.Eq(v.index[o.axis], solver.Term{})), o.given(v.path, atLast)...)
 	})
 }
 

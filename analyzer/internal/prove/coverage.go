@@ -29,17 +29,27 @@ func (p *prover) findShortfalls(defects *model.Defects) {
 		if s == nil {
 			continue
 		}
-		// A small launch on an array that another one covers is a warm-up.
-		storage := p.launches[i].arrays[s.Access.Array].Storage
 		isCovered := false
 		for j, other := range p.launches {
-			isElsewhere := other.binding.Launch.Span != s.Launch.Span || !slices.Equal(other.binding.Launch.Callers, s.Launch.Callers)
-			isCovered = isCovered || isElsewhere && found[j] == nil && other.arrays[s.Access.Array].Storage == storage
+			isCovered = isCovered || completes(other, found[j], p.launches[i], s)
 		}
 		if !isCovered {
 			defects.Shortfalls = append(defects.Shortfalls, s)
 		}
 	}
+}
+
+// completes reports whether another launch of the same array, with its own
+// shortfall if any, shows that s is meant: s is a warm-up for it, or the two
+// share the array out between them.
+func completes(other *trace, own *model.Shortfall, t *trace, s *model.Shortfall) bool {
+	here, there := t.arrays[s.Access.Array], other.arrays[s.Access.Array]
+	launch := other.binding.Launch
+	if here.Storage != there.Storage || launch.Span == s.Launch.Span && slices.Equal(launch.Callers, s.Launch.Callers) {
+		return false
+	}
+	threads := func(s *model.Shortfall) int64 { return s.Witness.Run.Grid.Count() * s.Witness.Run.Block.Count() }
+	return own == nil || here.Offset != nil || there.Offset != nil || threads(own) > threads(s)
 }
 
 func (p *prover) shortfall(t *trace) *model.Shortfall {

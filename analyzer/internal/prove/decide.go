@@ -135,7 +135,7 @@ func (p *prover) faultInText(own *assessment, unsafe []obligation) *fault {
 		axis := own.positionAxis(own.index())
 		// If only a block's first threads get here, a grid that is rounded up may well fit.
 		isPerBlock := own.upperGuard(own.thread[axis]) != nil
-		isRead := slices.ContainsFunc(p.launches, func(t *trace) bool { return t.isReadable(axis) })
+		isRead := slices.ContainsFunc(p.allLaunches, func(t *trace) bool { return t.isReadable(axis) })
 		if isPerBlock || isRead && !slices.ContainsFunc(unsafe, func(o obligation) bool { return o.roundsUpBlindly(axis) }) {
 			return nil
 		}

@@ -38,18 +38,20 @@ func (p *prover) findHazards(defects *model.Defects) {
 		if len(seen) == maxHazardLaunches || p.isSpent() {
 			return
 		}
-		s := p.newScene(t, 1)
+		s := p.newScene(t, staging{room: 1})
 		if s == nil || seen[s.key()] {
 			continue
 		}
 		seen[s.key()] = true
 		hazards := s.hazards()
-		// A hazard of chosen sizes must not be one of small arrays alone.
-		if len(hazards) > 0 && len(s.chosen) > 0 {
-			const spacious = 8
+		// A hazard of chosen sizes must not be one of small arrays or deep blocks alone.
+		for _, other := range []staging{{room: 8}, {room: 1, flat: true}} {
+			if len(hazards) == 0 || len(s.chosen) == 0 {
+				break
+			}
 			var again []*model.Hazard
-			if larger := p.newScene(t, spacious); larger != nil {
-				again = larger.hazards()
+			if restaged := p.newScene(t, other); restaged != nil {
+				again = restaged.hazards()
 			}
 			hazards = slices.DeleteFunc(hazards, func(h *model.Hazard) bool { return !slices.ContainsFunc(again, sharesSite(h)) })
 		}
@@ -86,11 +88,24 @@ func (s *scene) key() string {
 	return key
 }
 
+// A staging is a way to choose what a launch leaves open.
+type staging struct {
+	room int64 // how many times longer arrays are than counts
+	flat bool  // a block of several axes is one thread deep along the last
+}
+
+func (k *kernelInfo) lastThreadAxis() int {
+	axis := 2
+	for axis > 0 && !k.threadAxes[axis] {
+		axis--
+	}
+	return axis
+}
+
 // newScene settles a launch. What is open is chosen to be as harmless as the
 // contract allows: equal sizes, and the smallest block that still has a few
 // threads, unless the kernel's arrays say how large a block it expects.
-// Arrays are made room times as long as the counts.
-func (p *prover) newScene(t *trace, room int64) *scene {
+func (p *prover) newScene(t *trace, how staging) *scene {
 	if slices.ContainsFunc(t.Vars(t.block[:]...), func(v solver.Var) bool { s := t.symbolOf(v); return s == nil || s.Source == ir.Hidden }) {
 		return nil
 	}
@@ -104,11 +119,14 @@ func (p *prover) newScene(t *trace, room int64) *scene {
 			}
 		}
 		wishes = t.blockWishes(block)
+		if last := len(wishes) - 1; how.flat && last > 0 && len(wishes) == p.kernel.threadRank() {
+			wishes[last] = t.Le(t.block[p.kernel.lastThreadAxis()], one)
+		}
 		needs = append(needs, wishes...)
 		if t == p.free {
 			wishes = slices.Clone(p.conditions)
 		}
-		wishes = append(wishes, t.sizeWishes(2*block+1, room)...)
+		wishes = append(wishes, t.sizeWishes(2*block+1, how.room)...)
 	}
 	e := t.settle(t.solveWishing(needs, wishes))
 	if e == nil || e.run.Grid.Count()*e.run.Block.Count() < 2 {

@@ -243,9 +243,13 @@ func (o obligation) roundsUpBlindly(axis int) bool {
 	if len(sizes) == 0 || o.Complexity(grid) == 0 || o.Marks(o.extent())&symbolic == 0 {
 		return false
 	}
-	// Open sizes that are shared with the extent have been judged exactly, and
-	// an extent that is computed may have been padded to fit.
-	if overlap(sizes, o.Vars(o.extent())) && (o.Marks(grid)&hidden == 0 || !o.isOpen(o.extent())) {
+	// A size that the host code computes may have been padded to fit. Open sizes
+	// that are shared with the extent have been judged exactly already.
+	isComputed := slices.ContainsFunc(o.varsOf(hidden, grid, o.extent()), func(v solver.Var) bool {
+		s := o.symbolOf(v)
+		return s == nil || !s.IsHanded
+	})
+	if isComputed || overlap(sizes, o.Vars(o.extent())) && (o.Marks(grid)&hidden == 0 || !o.isOpen(o.extent())) {
 		return false
 	}
 	const prime = 1009

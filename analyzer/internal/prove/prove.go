@@ -37,8 +37,14 @@ type Result struct {
 func Kernel(instances []*model.Instance) *Result {
 	result := &Result{}
 	var faults []*fault
+	var provers []*prover
+	var launches []*trace
 	for _, instance := range instances {
 		p := newProver(instance)
+		provers, launches = append(provers, p), append(launches, p.launches...)
+	}
+	for _, p := range provers {
+		p.allLaunches = launches
 		faults = append(faults, p.decideAccesses(result)...)
 		for _, text := range p.free.texts(p.conditions) {
 			if !slices.Contains(result.Conditions, text) {
@@ -68,6 +74,7 @@ type prover struct {
 
 	free            *trace
 	launches        []*trace
+	allLaunches     []*trace // of every instance of the kernel
 	seesEveryLaunch bool
 	conditions      []*solver.Formula // the contract, in the free world
 	assessments     map[proofKey]*assessment

@@ -39,9 +39,10 @@ func (s *scene) races() []*model.Hazard {
 			continue
 		}
 		isBenign := r.SameValue || s.readsBackSameValue(r, races) || s.restoresOwnValue(r)
-		// The races on one array have one cause.
+		// The races on one array have one cause, and so have those that one barrier would mend.
 		i := slices.IndexFunc(hazards, func(h *model.Hazard) bool {
-			return s.trace.shareStorage(h.Witness.Root, r.Second.Access.Array) && isBenign == (h.Severity == model.Note)
+			isAlike := s.trace.shareStorage(h.Witness.Root, r.Second.Access.Array) || s.needSameBarrier(h.Race, &r)
+			return isAlike && isBenign == (h.Severity == model.Note)
 		})
 		if i < 0 {
 			w := &model.Witness{Kind: model.Race, Thread: r.Second.Thread, Second: &r.First.Thread}
@@ -60,6 +61,28 @@ func (s *scene) races() []*model.Hazard {
 		}
 	}
 	return hazards
+}
+
+// needSameBarrier reports whether two races in shared memory each set a write
+// against a separate read, with no barrier between the two writes.
+func (s *scene) needSameBarrier(a, b *model.DataRace) bool {
+	var writes []*ir.Access
+	for _, r := range []*model.DataRace{a, b} {
+		writer, other := r.Writer()
+		if other.Kind != model.Read || writer.Access == other.Access || writer.Access.Space == ir.Global {
+			return false
+		}
+		writes = append(writes, writer.Access)
+	}
+	barriers, phases := 0, map[int]bool{}
+	ir.Walk(s.kernel.Body, func(stmt ir.Stmt) {
+		if _, ok := stmt.(*ir.Barrier); ok {
+			barriers++
+		} else if slices.Contains(writes, ir.Accessed(stmt)) {
+			phases[barriers] = true
+		}
+	})
+	return len(phases) == 1
 }
 
 // losesUpdate reports whether each thread reads the element and then writes it,

@@ -98,15 +98,25 @@ func (p *prover) confirm(o obligation, e *example, chooseContents bool) *fault {
 	if chooseContents && o.marksOfAll(inputs)&(fromData|contents) != 0 {
 		attempts = fillings
 	}
+	options := interp.Options{Threads: []model.Thread{e.thread}, Steps: threadSteps}
+	if chooseContents && o.Marks(o.index())&fromData != 0 {
+		// The model cannot steer arithmetic on floats, but some neighbour may hit on it.
+		for n := range min(warpSize, e.run.Block.Count()) {
+			if neighbour := (model.Thread{Block: e.thread.Block, Thread: e.run.Block.At(n)}); neighbour != e.thread {
+				options.Threads = append(options.Threads, neighbour)
+			}
+		}
+	}
 	for _, filling := range attempts {
 		run := e.filled(filling)
 		e.plant(run, inputs)
-		outcome := p.replay(run, interp.Options{Threads: []model.Thread{e.thread}, Steps: threadSteps})
+		outcome := p.replay(run, options)
 		i := slices.IndexFunc(outcome.Faults, o.breaks)
 		if i < 0 {
 			continue
 		}
 		if seen := outcome.Faults[i]; chooseContents || len(p.kernel.madeUp(seen.MadeUp)) == 0 {
+			e.thread = seen.Thread
 			return newFault(o, e, run, seen)
 		}
 	}

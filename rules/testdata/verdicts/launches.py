@@ -213,3 +213,25 @@ def floors_in_one_pass():
     while n > 1:
         n = (n + 1) // 2
         prefix[max(1, n // 64), 64](a, n)  #: error KC202
+
+
+def warms_up_then_floors():
+    a = cuda.device_array(1000)
+    fill[1, 1](a)
+    fill[15, 64](a)  #: error KC202
+
+
+def launches_the_tail_apart():
+    a = cuda.device_array(1000)
+    fill[15, 64](a)
+    fill[1, 64](a[960:])
+
+
+@cuda.jit
+def padded(a):
+    a[cuda.grid(1)] = 0
+
+
+def pads(x):
+    x = np.pad(x, (0, -len(x) % 64))
+    padded[(len(x) + 63) // 64, 64](x)

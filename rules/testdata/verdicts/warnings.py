@@ -253,3 +253,49 @@ def leaves_loop_on_own_data(a):
         cuda.syncthreads()  #: warning KC301
         if a[t] <= 1e-3:
             break
+
+
+@cuda.jit
+def one_row_of_threads(a):
+    tile = cuda.shared.array(128, float32)
+    x, y = cuda.grid(2)
+    tile[cuda.threadIdx.x] = x + y
+
+
+@cuda.jit
+def two_tiles_one_barrier(out):
+    left = cuda.shared.array(32, float32)
+    right = cuda.shared.array(32, float32)
+    t = cuda.threadIdx.x
+    left[t] = t  #: warning KC302
+    right[t] = t
+    out[cuda.blockIdx.x, t] = left[31 - t] + right[31 - t]
+
+
+@cuda.jit
+def periodic_by_test(u, v):
+    i = cuda.grid(1)
+    if i < u.size:
+        r = i + 1
+        if r == u.size:
+            r = 0
+        v[i] = u[i - 1] + u[r]
+
+
+@cuda.jit
+def corrected_too_late(u, v):
+    i = cuda.grid(1)
+    if i < u.size:
+        r = i + 1
+        if r > u.size:  #: warning KC102
+            r = 0
+        v[i] = u[r]
+
+
+@cuda.jit
+def top_bin(x, lo, hi, bins):
+    i = cuda.grid(1)
+    if i < x.size:
+        b = int((x[i] - lo) / (hi - lo) * bins.size)
+        if 0 <= b <= bins.size:  #: warning KC102
+            cuda.atomic.add(bins, b, 1)
