@@ -18,9 +18,6 @@ type Symbol struct {
 	T      Type
 	Source SymbolSource
 	IsSize bool // an array's extent or size, so never negative
-	// IsHanded marks a hidden value that came from outside the code that was
-	// followed, as opposed to one that this code computed.
-	IsHanded bool
 }
 
 // A SymbolSource says how much freedom a witness has with a [Symbol].
@@ -31,12 +28,18 @@ const (
 	// Hidden is a value that the program computes in a way that was not
 	// followed. It may be related to anything, so no witness may rest on it.
 	Hidden SymbolSource = iota
+	// Handed is hidden too, but came in from callers that were not followed, so
+	// the code in sight has done nothing to it.
+	Handed
 	// Input may be chosen: a parameter with no caller in sight, a command-line
 	// value with no default, or the size of an array from an unread source.
 	Input
 	// Occupancy is the block size that the driver picks for forall.
 	Occupancy
 )
+
+// IsHidden reports whether no witness may rest on the value.
+func (s SymbolSource) IsHidden() bool { return s == Hidden || s == Handed }
 
 // A Register is a launch coordinate or dimension.
 type Register uint8

@@ -202,7 +202,7 @@ func (m *machine) noteFunction(fn *function) {
 func (m *machine) freeArguments(fn *function) *call {
 	source := ir.Input
 	if fn.def.callers > 0 || fn.wrapped || m.skims(fn.def) || strings.HasPrefix(fn.def.name, "test") {
-		source = ir.Hidden
+		source = ir.Handed
 	}
 	c := &call{moreArgs: fn.def.params.Vararg != nil}
 	for i, param := range slices.Concat(fn.def.positional, fn.def.params.Kwonlyargs) {

@@ -176,7 +176,7 @@ func (m *machine) refine(e ir.Expr) ir.Expr {
 	switch e := e.(type) {
 	case *ir.Symbol:
 		if e.T == ir.I64 {
-			if r := m.bounds(e); r.low == r.high && e.Source == ir.Hidden {
+			if r := m.bounds(e); r.low == r.high && e.Source.IsHidden() {
 				return ir.Int(r.low)
 			}
 		}

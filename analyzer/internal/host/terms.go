@@ -53,7 +53,7 @@ func constant(e ir.Expr) (int64, bool) {
 
 func isHidden(e ir.Expr) bool {
 	hidden := false
-	eachSymbol(e, func(s *ir.Symbol) { hidden = hidden || s.Source == ir.Hidden })
+	eachSymbol(e, func(s *ir.Symbol) { hidden = hidden || s.Source.IsHidden() })
 	return hidden
 }
 

@@ -88,7 +88,7 @@ func TestOneShapeGetsOneSetOfSymbols(t *testing.T) {
 		t.Errorf("the extents are %v and %v", a, b)
 	}
 	wantText(t, binding.Facts, "[size == (rows * a.shape[1])]")
-	if n := binding.Args[2].(model.Scalar).Expr.(*ir.Symbol); n.Source != ir.Hidden || n.T != ir.I64 {
+	if n := binding.Args[2].(model.Scalar).Expr.(*ir.Symbol); !n.Source.IsHidden() || n.T != ir.I64 {
 		t.Errorf("n is bound to %+v", *n)
 	}
 }

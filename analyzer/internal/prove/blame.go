@@ -70,11 +70,7 @@ func (a *assessment) flaw() *model.Guard {
 
 // looseGuard finds a guard that measures the index against its own extent.
 func (a *assessment) looseGuard() *model.Guard {
-	// A test that corrects the index has the last word, so it is blamed first.
-	corrects := func(l limit) bool {
-		return slices.ContainsFunc(l.guards, func(g *guardTag) bool { return l.doubts > 0 && g.test == g.span && l.cond == solver.False })
-	}
-	for _, l := range slices.Concat(slices.DeleteFunc(slices.Clone(a.limits), func(l limit) bool { return !corrects(l) }), a.limits) {
+	for _, l := range a.limits {
 		i := slices.IndexFunc(l.guards, func(g *guardTag) bool {
 			return g.ordering && g.test.IsValid() && a.measures(g.comparison, a.extent())
 		})

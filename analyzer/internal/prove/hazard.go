@@ -106,7 +106,7 @@ func (k *kernelInfo) lastThreadAxis() int {
 // contract allows: equal sizes, and the smallest block that still has a few
 // threads, unless the kernel's arrays say how large a block it expects.
 func (p *prover) newScene(t *trace, how staging) *scene {
-	if slices.ContainsFunc(t.Vars(t.block[:]...), func(v solver.Var) bool { s := t.symbolOf(v); return s == nil || s.Source == ir.Hidden }) {
+	if slices.ContainsFunc(t.Vars(t.block[:]...), func(v solver.Var) bool { s := t.symbolOf(v); return s == nil || s.Source.IsHidden() }) {
 		return nil
 	}
 	needs := slices.Concat(t.facts, t.plausible())

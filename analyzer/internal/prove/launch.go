@@ -247,7 +247,7 @@ func (o obligation) roundsUpBlindly(axis int) bool {
 	// that are shared with the extent have been judged exactly already.
 	isComputed := slices.ContainsFunc(o.varsOf(hidden, grid, o.extent()), func(v solver.Var) bool {
 		s := o.symbolOf(v)
-		return s == nil || !s.IsHanded
+		return s == nil || s.Source != ir.Handed
 	})
 	if isComputed || overlap(sizes, o.Vars(o.extent())) && (o.Marks(grid)&hidden == 0 || !o.isOpen(o.extent())) {
 		return false

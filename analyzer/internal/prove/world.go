@@ -165,7 +165,7 @@ func (w *world) translateDimensions(host *evaluator) {
 				marks := sourceMarks[s.Source]
 				if w.free {
 					marks = dimension
-				} else if part.terms == &w.block && s.Source == ir.Hidden && mentions(launch.Grid[axis], s) {
+				} else if part.terms == &w.block && s.Source.IsHidden() && mentions(launch.Grid[axis], s) {
 					marks = input // the grid is made to fit it, whatever it is
 				}
 				w.declare(s, 1, part.limits[axis], marks)
@@ -194,7 +194,7 @@ func (w *world) know(f *solver.Formula) {
 	}
 }
 
-var sourceMarks = map[ir.SymbolSource]solver.Marks{ir.Hidden: hidden, ir.Input: input, ir.Occupancy: occupancy}
+var sourceMarks = map[ir.SymbolSource]solver.Marks{ir.Hidden: hidden, ir.Handed: hidden, ir.Input: input, ir.Occupancy: occupancy}
 
 func (w *world) declare(s *ir.Symbol, lo, hi int64, marks solver.Marks) value {
 	v := w.NewVar(lo, hi, marks)

@@ -148,10 +148,10 @@ func (b *bounder) throughOperation(n *node, sign int64, depth int, replace func(
 			replace(s.Add(n.x, n.y), nil, 1)
 		}
 	case choice:
-		outer := b.literals
-		b.literals = n.cond.Literals(slices.Clip(outer))
+		outer := b.literals // the choice's own test goes first, as the nearest
+		b.literals = append(n.cond.Literals(nil), outer...)
 		replace(n.x, nil, 1)
-		b.literals = Not(n.cond).Literals(slices.Clip(outer))
+		b.literals = append(Not(n.cond).Literals(nil), outer...)
 		replace(n.y, nil, 1)
 		b.literals = outer
 	}
