@@ -93,6 +93,8 @@ func (s *session) callsGiven(v model.Value, seen map[model.Value]bool) bool {
 			return true
 		}
 		inner = v.Captured
+	case *model.Choice:
+		return s.callsGiven(v.Yes, seen) || s.callsGiven(v.No, seen)
 	case *model.Namespace:
 		inner = v.Attrs
 	default:
@@ -119,4 +121,5 @@ func (k *kernelResult) analyse(source lower.Source) {
 	}()
 	k.instances = lower.Instances(source, k.kernel, k.launches)
 	k.Result = *prove.Kernel(k.instances)
+	k.Overdrafts = overdrafts(k.instances)
 }

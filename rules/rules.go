@@ -38,7 +38,7 @@ func define[T any](stage *analysis.Analyzer, word func(*reporter, T), rule Rule)
 	rule.Analyzer = &analysis.Analyzer{
 		Name:     rule.Code,
 		Doc:      rule.Name + "\n\n" + rule.Summary + "\n\n" + rule.Doc,
-		Requires: []*analysis.Analyzer{analyzer.Source, stage},
+		Requires: []*analysis.Analyzer{analyzer.Source, analyzer.Host, stage},
 		Run: func(pass *analysis.Pass) (any, error) {
 			word(&reporter{pass, pass.ResultOf[analyzer.Source].(*analyzer.Program)}, pass.ResultOf[stage].(T))
 			return nil, nil

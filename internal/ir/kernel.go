@@ -47,6 +47,9 @@ type Param struct {
 	// Guessed means that no launch or signature gave the type (and rank), so
 	// it was inferred from use.
 	Guessed bool
+	// Captured marks a scalar that is a global or closure variable, whose value
+	// Numba compiles in.
+	Captured bool
 }
 
 // A Space says where an array lives.

@@ -132,6 +132,18 @@ type Mistyping struct {
 	ir.Rejection
 }
 
+// MaxSharedBytes is the shared memory that a block gets without opting in to
+// more, which Numba never does.
+const MaxSharedBytes = 48 << 10
+
+// An Overdraft is a kernel that needs more than [MaxSharedBytes]. It has a
+// Launch if that launch's dynamic bytes have a part in it, and never a Witness.
+type Overdraft struct {
+	Defect
+	Arrays          []*ir.Array // the static ones, largest first
+	Static, Dynamic int64       // bytes
+}
+
 // Defects lists what the prover found, one entry for each cause.
 type Defects struct {
 	Overruns   []*Overrun
@@ -139,6 +151,7 @@ type Defects struct {
 	Shortfalls []*Shortfall
 	Hazards    []*Hazard
 	Marathons  []*Marathon
+	Overdrafts []*Overdraft
 }
 
 // Add appends all of other's defects to d.
@@ -148,4 +161,5 @@ func (d *Defects) Add(other Defects) {
 	d.Shortfalls = append(d.Shortfalls, other.Shortfalls...)
 	d.Hazards = append(d.Hazards, other.Hazards...)
 	d.Marathons = append(d.Marathons, other.Marathons...)
+	d.Overdrafts = append(d.Overdrafts, other.Overdrafts...)
 }

@@ -44,6 +44,9 @@ type Launch struct {
 	Facts []ir.Expr
 	// Invalid marks a launch that Numba or the driver rejects, so never runs.
 	Invalid bool
+	// Excused marks a launch that is not to be blamed for its SharedBytes: the
+	// program expects it to fail, or has asked the device for its limit.
+	Excused bool
 }
 
 // An Instance is a kernel lowered for one choice of captured values and
@@ -64,4 +67,7 @@ type Binding struct {
 	// extent. New symbols stand for whatever the launch left unknown.
 	Args  []Value
 	Facts []ir.Expr // the launch's, and those that tie in the new symbols
+	// Guessed means that the launch may not call the functions that IR has
+	// inlined. It serves for proofs, but is never run.
+	Guessed bool
 }

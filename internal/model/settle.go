@@ -21,6 +21,9 @@ const maxBufferBytes = 1 << 46
 // marked as made up.
 func (b *Binding) Settle(values map[*ir.Symbol]ir.Const) (*Run, error) {
 	s := settler{values: values, run: &Run{Kernel: b.IR}, buffers: map[*Storage]int{}}
+	if b.Guessed {
+		s.fail("the source does not fix which device functions the kernel calls")
+	}
 	for axis := range 3 {
 		s.run.Grid[axis] = s.integer(b.Launch.Grid[axis], "the grid")
 		s.run.Block[axis] = s.integer(b.Launch.Block[axis], "the block size")

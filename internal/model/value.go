@@ -56,6 +56,16 @@ type Function struct {
 	Results    []*DType
 }
 
+// A Choice is a captured function or module that is Yes where Cond holds, and
+// No elsewhere. Choices with the same Cond agree.
+type Choice struct {
+	Cond    ir.Expr
+	Yes, No Value
+	// Guessed means that nothing shows both to be possible here: they are only
+	// what the project has to offer.
+	Guessed bool
+}
+
 // An Unknown is a value whose kind is unknown. The host code may still have
 // used it as a number or as an array: Number and Array, if set, stand for it
 // in that role, and share their symbols with the rest of the launch.
@@ -130,6 +140,7 @@ func (Tuple) value()      {}
 func (External) value()   {}
 func (*Namespace) value() {}
 func (*Function) value()  {}
+func (*Choice) value()    {}
 func (Unknown) value()    {}
 func (*DType) value()     {}
 func (*Array) value()     {}

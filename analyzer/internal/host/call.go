@@ -183,7 +183,7 @@ func (m *machine) callSingle(callee value, c *call) value {
 		}
 	case *unknown:
 		m.forget(c.values()...)
-		return &unknown{name: m.here(), foreign: callee.foreign}
+		return &unknown{name: m.here(), foreign: callee.foreign, origin: c}
 	}
 	m.forget(c.values()...)
 	return nil

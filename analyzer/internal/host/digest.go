@@ -65,6 +65,7 @@ func (h *digester) isNew(p any) bool {
 func (h *digester) launch(l *model.Launch, function *frozenFunction) {
 	h.numbers(int64(l.Span.Pos), int64(l.Span.End), int64(function.digest))
 	h.flag(l.Invalid)
+	h.flag(l.Excused)
 	for _, s := range function.symbols {
 		h.expr(s)
 	}
@@ -130,6 +131,9 @@ func (h *digester) value(v model.Value) {
 		h.values(v.Items)
 	case *model.Namespace:
 		h.named(v.Attrs)
+	case *model.Choice:
+		h.exprs(v.Cond)
+		h.values([]model.Value{v.Yes, v.No})
 	case *model.DType:
 		h.text(dtypeName(v))
 	case model.Unknown:

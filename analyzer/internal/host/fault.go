@@ -15,10 +15,7 @@ var (
 	maxBlock = [3]int64{1024, 1024, 64}
 )
 
-const (
-	maxThreads     = 1024
-	maxSharedBytes = 48 << 10
-)
+const maxThreads = 1024
 
 type faultRecord struct {
 	model.HostFault
@@ -203,8 +200,8 @@ func (m *machine) pastLimit(g *geometry) *rejection {
 	if _, ok := m.offending(ir.Int(threads)); ok && threads > maxThreads {
 		return &rejection{problem: fmt.Sprintf("%d threads per block; the limit is %d", threads, maxThreads), outcome: refused, help: "the limit is on the product of the block's axes"}
 	}
-	if bytes, ok := m.offending(g.shared); ok && bytes > maxSharedBytes {
-		return &rejection{problem: fmt.Sprintf("%d bytes of dynamic shared memory; the limit is %d", bytes, maxSharedBytes), outcome: refused, help: "use smaller tiles"}
+	if bytes, ok := m.offending(g.shared); ok && bytes > model.MaxSharedBytes {
+		return &rejection{problem: fmt.Sprintf("%d bytes of dynamic shared memory; the limit is %d", bytes, model.MaxSharedBytes), outcome: refused, help: "use smaller tiles"}
 	}
 	return nil
 }

@@ -11,11 +11,12 @@ import (
 type freezer struct {
 	*machine
 	// undecided is a condition worth splitting the launch on.
-	undecided ir.Expr
-	shapes    map[*shape]*model.Shape
-	frozen    map[value]*model.Function
-	ties      []ir.Expr // facts that relate the symbols of shapes
-	depth     int
+	undecided  ir.Expr
+	shapes     map[*shape]*model.Shape
+	frozen     map[value]*model.Function
+	ties       []ir.Expr // facts that relate the symbols of shapes
+	depth      int
+	classTests map[classTest]ir.Expr
 }
 
 // A frozenFunction is a kernel with the values that it captured.
@@ -56,6 +57,10 @@ func (f *freezer) function(fn *function, signatures []*signature) *model.Functio
 		v := f.lookup(r.name, fn.closure, fn.module)
 		if v == nil {
 			frozen.Captured[r.name] = model.Unknown{Reason: "`" + r.name + "` is not defined in sight"}
+			continue
+		}
+		if fn.def.mentions[r.name] && len(r.attrs) == 0 {
+			frozen.Captured[r.name] = f.callee(v)
 			continue
 		}
 		frozen.Captured[r.name] = f.value(v, r.attrs)
@@ -178,6 +183,9 @@ func (f *freezer) value(v value, attrs []*read) model.Value {
 		}
 		if isCode(v.no) && (v.yes == none{}) {
 			return f.value(v.no, attrs)
+		}
+		if isCode(v.yes) && isCode(v.no) && len(attrs) > 0 {
+			return &model.Choice{Cond: v.cond, Yes: f.value(v.yes, attrs), No: f.value(v.no, attrs)}
 		}
 		return f.value(f.cover(v), attrs)
 	case *unknown:

@@ -82,8 +82,8 @@ func cpuJit(m *machine, c *call) value {
 	if c.keyword("target") == str("cuda") {
 		return cudaJit(m, c)
 	}
-	if fn, ok := c.arg(0, "").(*function); ok {
-		return fn
+	if first := c.arg(0, ""); mayBeFunction(first) {
+		return first
 	}
 	return &compiler{cpu: true}
 }

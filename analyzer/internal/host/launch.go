@@ -161,6 +161,8 @@ func (m *machine) dimensions(v value, at ir.Span) (dims [3]ir.Expr, spans [3]ir.
 func (m *machine) prepare(f *freezer, d *dispatcher, c *call, g geometry, args []value) func() {
 	def := d.fn.def
 	l := &model.Launch{Span: c.span(), GridSpans: g.gridSpans, SharedBytes: f.expr(g.shared), ForAll: f.expr(g.forAll), Invalid: g.invalid}
+	_, blamed := m.offending(g.shared)
+	l.Excused = !blamed || m.guessing > 0 || m.expecting > 0
 	for axis := range 3 {
 		l.Grid[axis], l.Block[axis] = f.expr(g.grid[axis]), f.expr(g.block[axis])
 	}

@@ -115,8 +115,11 @@ func (l *lowerer) arithmetic(op ir.Op, x, y scalar, node pyparse.Node) value {
 			return unknownAt(node, "a bit operation on a float")
 		}
 	}
-	if (op == ir.FloorDiv || op == ir.Mod) && (x.typ().IsInteger() || y.typ().IsInteger()) {
-		l.wantInteger(basis)
+	switch meetsInteger := x.typ().IsInteger() || y.typ().IsInteger(); {
+	case meetsInteger && op == ir.FloorDiv:
+		l.noteHint(basis, divided)
+	case meetsInteger && op == ir.Mod:
+		l.noteHint(basis, limited)
 	}
 	if op == ir.Div {
 		basis = guessSet{}

@@ -10,7 +10,7 @@ import (
 
 func (l *lowerer) callBuiltin(name string, c *call) value {
 	switch name {
-	case "print":
+	case "print", "breakpoint":
 		return model.None{}
 	case "range":
 		return l.newRange(c)
@@ -57,6 +57,7 @@ func (l *lowerer) callBuiltin(name string, c *call) value {
 	case "bool":
 		return number(l.truth(c.arg(0), c.node))
 	case "int":
+		l.suspectFloat(c.arg(0))
 		if s, ok := c.arg(0).(scalar); ok && s.typ().IsInteger() {
 			return scalar{expr: s.expr, basis: s.basis}
 		}
@@ -199,6 +200,7 @@ func abs(v value, node pyparse.Node) value {
 
 func (l *lowerer) round(c *call) value {
 	x := operand(c.arg(0), ir.F64, c.node)
+	l.suspectFloat(x)
 	switch {
 	case !x.typ().IsFloat() && c.count() == 1:
 		return scalar{expr: x.as(ir.I64), basis: x.basis}

@@ -13,6 +13,7 @@ type argument struct {
 	keyword string
 	value   value
 	node    pyparse.Expr
+	many    bool // it is starred, and of unknown length
 }
 
 // A call is a call whose arguments have been evaluated.
@@ -22,6 +23,8 @@ type call struct {
 	keywords []argument
 	// discarded means that the call is made only for its effects.
 	discarded bool
+	// open means that the last of args stands for any number of them.
+	open bool
 }
 
 // find returns the argument at a position or, failing that, with a keyword.
@@ -49,14 +52,16 @@ func (l *lowerer) call(e *pyparse.Call, discarded bool) value {
 	var failure value
 	c.args, failure = l.spread(e.Args)
 	for _, k := range e.Keywords {
-		c.keywords = append(c.keywords, argument{k.Arg, l.expr(k.Value), k.Value})
+		c.keywords = append(c.keywords, argument{keyword: k.Arg, value: l.expr(k.Value), node: k.Value})
 		if k.Arg == "" {
 			failure = unknownAt(k, "a `**` argument")
 		}
 	}
-	if failure != nil {
+	if failure != nil && !l.forwardsRest(callee, c) {
 		l.guessStarred(callee, c)
-		callee = failure
+		if guessOf(callee) == nil && !isUnknown(callee) {
+			callee = failure
+		}
 	}
 	if dtype, ok := dtypeOf(callee); ok && len(c.args) == 1 && !isBuiltin(callee) {
 		return l.construct(dtype, c.arg(0), e)
@@ -100,8 +105,23 @@ func (l *lowerer) construct(dtype elemType, v value, node pyparse.Node) value {
 	case ok && s.typ().IsInteger() && g != nil && g.owner == nil:
 		// Unlike int(x), this mostly narrows a size that is an integer already.
 		return scalar{expr: s.expr, basis: l.bitOf(g)}
+	case ok && s.typ().IsInteger() && g != nil:
+		l.suspectFloat(v)
 	}
 	return result
+}
+
+// forwardsRest reports whether the one argument of unknown length comes last
+// and goes to the callee's `*args`, so that the other parameters are known.
+func (l *lowerer) forwardsRest(callee value, c *call) bool {
+	fn, ok := callee.(*function)
+	if !ok || len(c.keywords) > 0 {
+		return false
+	}
+	s, last := l.scopes.at(fn.Def), len(c.args)-1
+	c.open = s != nil && s.args.Vararg != nil && last >= len(s.params) &&
+		slices.IndexFunc(c.args, func(arg argument) bool { return arg.many }) == last
+	return c.open
 }
 
 // guessStarred takes a guessed `*args` to fill the parameters that are left.
@@ -121,7 +141,7 @@ func (l *lowerer) guessStarred(callee value, c *call) {
 // opaqueCall stands for a call of code that is not in sight. It is taken to
 // have no effect if its result is used, and it is given nothing to write to.
 func (l *lowerer) opaqueCall(c *call, why unknown) unknown {
-	writable := func(arg argument) bool { return holdsMemory(arg.value) }
+	writable := func(arg argument) bool { return arg.many || holdsMemory(arg.value) }
 	if c.discarded || slices.ContainsFunc(c.args, writable) || slices.ContainsFunc(c.keywords, writable) {
 		l.unsupported(c.node, why)
 	}
@@ -274,9 +294,14 @@ func (l *lowerer) passArguments(f *frame, c *call) bool {
 			surplus.items = append(surplus.items, arg.value)
 		}
 	}
-	if f.args.Vararg != nil {
+	switch {
+	case c.open && len(surplus.items) == 1:
+		f.env[f.slots[f.args.Vararg.Arg]] = surplus.items[0]
+	case c.open:
+		f.env[f.slots[f.args.Vararg.Arg]] = unknownAt(f.args.Vararg, "`*%s`, of unknown length", f.args.Vararg.Arg)
+	case f.args.Vararg != nil:
 		f.env[f.slots[f.args.Vararg.Arg]] = surplus
-	} else if surplus.items != nil {
+	case surplus.items != nil:
 		return false
 	}
 	params := slices.Concat(f.params, f.args.Kwonlyargs)

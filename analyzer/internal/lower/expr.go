@@ -148,7 +148,7 @@ func (l *lowerer) spread(exprs []pyparse.Expr) (args []argument, failure value) 
 			t = tupleOf(v)
 		}
 		for _, item := range t.items {
-			args = append(args, argument{value: item, node: e})
+			args = append(args, argument{value: item, node: e, many: !ok})
 		}
 	}
 	return args, failure

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"iter"
 	"math/bits"
 	"slices"
 
@@ -15,6 +16,7 @@ type guess struct {
 	bit guessSet
 
 	dtype *model.DType // of a number; nil until a use asks for one
+	hints hint         // which decide if no use does
 
 	rank     int    // above 0 for an array
 	nextRank int    // the rank for the next pass
@@ -33,6 +35,24 @@ type guess struct {
 	names   []string // parallel to members; nil for a plain tuple
 	// isRecord means that members are assigned, so they must be in memory.
 	isRecord bool
+}
+
+// A hint is a use that both integers and floats allow.
+type hint uint8
+
+const (
+	limited hint = 1 << iota // by an integer, in a comparison or a %
+	divided                  // by an integer, with //
+	rounded                  // or tested for NaN
+)
+
+// suggestsInteger is false for a number that is limited and then rounded, since
+// a NaN would slip past the limit.
+func (h hint) suggestsInteger() bool {
+	if h&limited != 0 {
+		return h&rounded == 0
+	}
+	return h&divided != 0
 }
 
 // maxRank bounds guessed ranks, which `a = a[0]` in a loop would raise for ever.
@@ -89,6 +109,9 @@ func (gs *guesses) nextPass() bool {
 		if g.suspected && g.names != nil {
 			g.nextRank = 0
 		}
+		if g.hints.suggestsInteger() {
+			gs.wantType(g, model.ScalarDType(ir.I64))
+		}
 		g.rank, g.bit = g.nextRank, guessSet{}
 		for g.shaped != nil && g.names == nil && g.shaped.nextRank > max(len(g.members), 1) {
 			g.members = append(g.members, gs.newGuess(nil))
@@ -106,13 +129,39 @@ func (gs *guesses) elemOf(g *guess) *guess {
 	return g.elem
 }
 
+// in yields the guesses of a set.
+func (gs *guesses) in(set guessSet) iter.Seq[*guess] {
+	return func(yield func(*guess) bool) {
+		for word, rest := range set {
+			for ; rest != 0; rest &= rest - 1 {
+				if n := 64*word + bits.TrailingZeros64(rest); n > 0 && !yield(gs.tracked[n-1]) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // wantInteger notes that the numbers in a set flow into an integer.
 func (gs *guesses) wantInteger(set guessSet) {
-	for word, rest := range set {
-		for ; rest != 0; rest &= rest - 1 {
-			if n := 64*word + bits.TrailingZeros64(rest); n > 0 {
-				gs.wantType(gs.tracked[n-1], model.ScalarDType(ir.I64))
-			}
+	for g := range gs.in(set) {
+		gs.wantType(g, model.ScalarDType(ir.I64))
+	}
+}
+
+func (gs *guesses) noteHint(set guessSet, h hint) {
+	for g := range gs.in(set) {
+		g.hints |= h
+	}
+}
+
+// suspectFloat notes that v is rounded to a whole number. In `int(x - n)`
+// that tells of an element x, but not of a scalar n.
+func (gs *guesses) suspectFloat(v value) {
+	s, _ := v.(scalar)
+	for g := range gs.in(s.basis) {
+		if g.owner != nil || s.basis == g.bit {
+			g.hints |= rounded
 		}
 	}
 }

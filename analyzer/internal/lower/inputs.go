@@ -34,6 +34,7 @@ type inputs struct {
 	key    []byte
 
 	src        Source
+	variant    *variant
 	containers map[model.Value]value // functions and namespaces, which may form cycles
 	order      map[model.Value]int
 	captures   map[capture]*input
@@ -48,9 +49,9 @@ type capture struct {
 	file *pyparse.File
 }
 
-func newInputs(src Source, s *scope, lay *layout, fn *model.Function) *inputs {
+func newInputs(src Source, s *scope, lay *layout, fn *model.Function, v *variant) *inputs {
 	in := &inputs{
-		scope: s, layout: lay, src: src,
+		scope: s, layout: lay, src: src, variant: v,
 		containers: map[model.Value]value{}, order: map[model.Value]int{}, captures: map[capture]*input{},
 	}
 	in.fn = in.read(fn, input{}).(*function)
@@ -87,6 +88,8 @@ func (in *inputs) read(v model.Value, template input) value {
 		return in.readTuple(v, template)
 	case *model.Function, *model.Namespace:
 		return in.readContainer(v, template)
+	case *model.Choice:
+		return in.read(in.variant.pick(v), template)
 	case *model.DType:
 		in.noteDType(v)
 		return elemType{DType: v}

@@ -14,7 +14,7 @@ const (
 	maxPasses     = 16      // over the kernel, to settle guesses
 	maxLoopPasses = 16      // over one loop, to settle types
 	maxSteps      = 300_000 // syntax nodes in one pass
-	maxInlined    = 4000    // calls in one pass
+	maxInlined    = 2000    // calls in one pass
 	maxCallDepth  = 32
 	maxExprSize   = 256 // nodes; sharing would otherwise let a tree grow exponentially
 )

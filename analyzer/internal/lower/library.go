@@ -21,6 +21,10 @@ func (l *lowerer) callLibrary(path string, c *call) value {
 	switch module {
 	case "builtins":
 		return l.callBuiltin(name, c)
+	case "pdb", "ipdb":
+		if name == "set_trace" {
+			return model.None{}
+		}
 	case "math":
 		return l.callMath(name, c)
 	case "cmath":
@@ -53,7 +57,7 @@ func (l *lowerer) callLibrary(path string, c *call) value {
 
 // libraries lists the packages that have models. What a kernel takes from any
 // other is guessed from its use, like an unknown.
-var libraries = []string{"builtins", "math", "cmath", "operator", "numpy", "cupy", "numba"}
+var libraries = []string{"builtins", "math", "cmath", "operator", "numpy", "cupy", "numba", "pdb", "ipdb"}
 
 func isLibrary(path string) bool {
 	root, _, _ := strings.Cut(path, ".")
@@ -62,7 +66,7 @@ func isLibrary(path string) bool {
 
 // builtinNames lists the builtins that kernels may use.
 var builtinNames = []string{
-	"abs", "all", "any", "bool", "complex", "divmod", "enumerate", "float", "int", "isinstance", "len",
+	"abs", "all", "any", "bool", "breakpoint", "complex", "divmod", "enumerate", "float", "int", "isinstance", "len",
 	"max", "min", "pow", "print", "range", "reversed", "round", "slice", "sum", "tuple", "zip",
 }
 

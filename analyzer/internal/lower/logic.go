@@ -163,7 +163,7 @@ func (l *lowerer) compareScalars(op ir.Op, x, y scalar, node pyparse.Node) ir.Ex
 	// Data is often compared with 0, so a literal says nothing of its type.
 	for _, pair := range [...][2]scalar{{x, y}, {y, x}} {
 		if _, literal := pair[0].expr.(ir.Const); pair[0].typ().IsInteger() && !literal {
-			l.wantInteger(pair[1].basis)
+			l.noteHint(pair[1].basis, limited)
 		}
 	}
 	t := comparisonType(x, y)

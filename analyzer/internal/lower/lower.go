@@ -107,31 +107,38 @@ func (g *grouper) bindLaunch(launch *model.Launch, args []model.Value) {
 	if g.kernel.Elementwise {
 		given = args[:len(args)-1]
 	}
-	in, facts := g.inputs(fn, chooseSignature(fn.Signatures, given), args, launch)
-	inst := g.instance(in)
-	binding := bind(launch, in, inst.IR, inst.params)
-	binding.Facts = append(binding.Facts, facts...)
-	inst.Bindings = append(inst.Bindings, binding)
+	for v := range variants {
+		in, facts := g.inputs(fn, v, chooseSignature(fn.Signatures, given), args, launch)
+		inst := g.instance(in)
+		binding := bind(launch, in, inst.IR, inst.params)
+		binding.Facts = slices.Concat(binding.Facts, facts, v.facts())
+		binding.Guessed = v.guessed
+		inst.Bindings = append(inst.Bindings, binding)
+	}
 }
 
 func (g *grouper) lowerAlone() {
 	fn := g.kernel.Func
 	free := make([]model.Value, len(g.operands()))
-	for i, signature := range fn.Signatures {
-		if len(signature) == len(g.scope.params) {
-			in, _ := g.inputs(fn, i, free, &model.Launch{})
+	lowerAs := func(signature int) {
+		for v := range variants {
+			in, _ := g.inputs(fn, v, signature, free, &model.Launch{})
 			g.instance(in)
 		}
 	}
+	for i, signature := range fn.Signatures {
+		if len(signature) == len(g.scope.params) {
+			lowerAs(i)
+		}
+	}
 	if len(g.instances) == 0 {
-		in, _ := g.inputs(fn, -1, free, &model.Launch{})
-		g.instance(in)
+		lowerAs(-1)
 	}
 }
 
 // inputs reads the arguments as the signature with the given index types
 // them, if that is not -1. It also returns facts about the symbols that it made.
-func (g *grouper) inputs(fn *model.Function, signature int, args []model.Value, launch *model.Launch) (*inputs, []ir.Expr) {
+func (g *grouper) inputs(fn *model.Function, v *variant, signature int, args []model.Value, launch *model.Launch) (*inputs, []ir.Expr) {
 	templates, names := make([]input, len(args)), make([]string, len(args))
 	for i, param := range g.operands() {
 		templates[i] = input{name: resultName, span: g.kernel.NameSpan}
@@ -154,7 +161,7 @@ func (g *grouper) inputs(fn *model.Function, signature int, args []model.Value, 
 			args[i] = r.retype(args[i], declared[i], names[i])
 		}
 	}
-	in := newInputs(g.scopes.src, g.scope, g.layout, fn)
+	in := newInputs(g.scopes.src, g.scope, g.layout, fn, v)
 	for i, arg := range args {
 		_, isArray := arg.(*model.Array)
 		templates[i].hostName, templates[i].batched = names[i], isArray && g.layout != nil

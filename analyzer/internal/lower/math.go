@@ -25,11 +25,17 @@ var floatOperators = map[string]ir.Op{"pow": ir.Pow, "fmin": ir.Min, "fmax": ir.
 // notFloatFunctions lists the entries of ir.MathArity that floatFunction must not offer.
 var notFloatFunctions = []string{"popc", "clz", "ffs", "brev", "bitcast", "mantissa", "exponent"}
 
+// floatRevealing lists the functions that nobody applies to an integer.
+var floatRevealing = []string{"floor", "ceil", "trunc", "rint", "round", "isnan", "isinf", "isfinite"}
+
 // floatFunction applies a function of the C math library in the float type t.
 // It returns nil if there is no such function of that many arguments.
 func (l *lowerer) floatFunction(name string, t ir.Type, c *call) value {
 	if alias, ok := mathAliases[name]; ok {
 		name = alias
+	}
+	if slices.Contains(floatRevealing, name) {
+		l.suspectFloat(c.arg(0))
 	}
 	args := make([]ir.Expr, len(c.args))
 	for i, arg := range c.args {
@@ -154,6 +160,8 @@ func (l *lowerer) numPyFunction(name string, c *call) value {
 		return nil
 	}
 	switch name {
+	case "empty", "zeros", "ones":
+		return l.allocate(name, c)
 	case "abs", "absolute":
 		return abs(c.arg(0), c.node)
 	case "minimum":

@@ -156,7 +156,34 @@ func (l *lowerer) fill(dst *view, v value, target pyparse.Node) {
 // declareArray lowers cuda.shared.array and cuda.local.array. A device
 // function's array is the same memory in every call.
 func (l *lowerer) declareArray(space ir.Space, c *call) value {
-	elem := l.declaredType(c.named(1, "dtype"), c.node)
+	return l.newArray(space, l.declaredType(c.named(1, "dtype"), c.node), c, true)
+}
+
+// allocate lowers np.empty, np.zeros and np.ones as local arrays. Each call
+// gives new memory, which in a loop a local array cannot.
+func (l *lowerer) allocate(name string, c *call) value {
+	for f := l.frame; f != nil; f = f.caller {
+		if f.loop != nil {
+			return unknownAt(c.node, "an array allocated in a loop")
+		}
+	}
+	elem := elemType{DType: model.ScalarDType(ir.F64)}
+	if c.count() > 1 {
+		elem = l.declaredType(c.named(1, "dtype"), c.node)
+	}
+	if c.count() > 2 || elem.Fields != nil {
+		return nil
+	}
+	result := l.newArray(ir.Local, elem, c, false)
+	if v, ok := result.(*view); ok && name != "empty" {
+		l.fill(v, number(ir.Truth(name == "ones")), c.node)
+	}
+	return result
+}
+
+// newArray returns an array whose shape is c's first argument. If static, it is
+// the one that this call gave before, if any.
+func (l *lowerer) newArray(space ir.Space, elem elemType, c *call, static bool) value {
 	shape, rank := l.shapeArgument(c.named(0, "shape"), c.node)
 	for _, e := range shape {
 		if !isMadeOf(e, l.isParam) {
@@ -174,7 +201,7 @@ func (l *lowerer) declareArray(space ir.Space, c *call) value {
 	known := slices.IndexFunc(l.arrays, func(a *ir.Array) bool {
 		return a.Span == array.Span && a.ItemSize == array.ItemSize && reflect.DeepEqual(a.Shape, array.Shape)
 	})
-	if known >= 0 {
+	if known >= 0 && static {
 		array = l.arrays[known]
 	} else {
 		l.arrays = append(l.arrays, array)

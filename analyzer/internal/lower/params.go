@@ -72,7 +72,7 @@ func (l *lowerer) scalarParam(in *input, part string, t elemType) value {
 	declare := func(part string) ir.Expr {
 		v := l.newVar(in.name+part, t.Scalar)
 		l.frozen[v] = in.captured
-		l.params = append(l.params, param{Param: &ir.Param{Name: v.Name, Var: v, Guessed: t.guess != nil}, input: in.index, part: part})
+		l.params = append(l.params, param{Param: &ir.Param{Name: v.Name, Var: v, Guessed: t.guess != nil, Captured: in.captured}, input: in.index, part: part})
 		return v
 	}
 	if t.Complex {

@@ -104,6 +104,10 @@ func boundNames(node pyparse.Node, bind func(string)) {
 			if node.Name != "" {
 				bind(node.Name)
 			}
+		case *pyparse.Import, *pyparse.ImportFrom:
+			for _, name := range importedBy(node) {
+				bind(name.local)
+			}
 		case *pyparse.FunctionDef:
 			bind(node.Name)
 			return false

@@ -60,7 +60,7 @@ func (l *lowerer) stmt(s pyparse.Stmt) {
 	case *pyparse.Nonlocal:
 		l.skip(s, "a `nonlocal` statement")
 	case *pyparse.Import, *pyparse.ImportFrom:
-		l.skip(s, "an import inside a kernel")
+		l.importStmt(s)
 	default:
 		l.skip(s, "a class or type definition")
 	}

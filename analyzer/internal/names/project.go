@@ -36,6 +36,7 @@ type Project struct {
 	folders  memo[folder]
 	roots    memo[root]
 	listings memo[[]*source]
+	definers memo[[]*Module]
 	packages memo[*Module] // folders with no __init__.py
 	parsed   sync.Map      // *token.File to *source
 }

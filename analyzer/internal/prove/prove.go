@@ -85,9 +85,10 @@ type prover struct {
 
 // Limits on the work for one instance. Past them, accesses are left unknown.
 const (
-	maxLaunches = 64
-	stepBudget  = 3_000_000
-	maxMisfires = 16
+	maxLaunches     = 64
+	stepBudget      = 3_000_000
+	maxMisfires     = 16
+	maxFlaggedCalls = 16 // calls through which one subscript gets a witness
 )
 
 func newProver(instance *model.Instance) *prover {
@@ -134,7 +135,11 @@ func (p *prover) decideAccesses(result *Result) []*fault {
 	p.conditions = p.free.essential(p.conditions)
 
 	var faults []*fault
+	flagged := map[ir.Span]int{}
 	for i, access := range p.accesses {
+		if flagged[access.Span] == maxFlaggedCalls {
+			continue
+		}
 		verdict := model.SiteVerdict{Span: access.Span, Kernel: p.instance.Kernel}
 		var conditions []*solver.Formula
 		for _, r := range rulings[i] {
@@ -155,6 +160,7 @@ func (p *prover) decideAccesses(result *Result) []*fault {
 			verdict.Reason = strings.Join(p.free.texts(conditions), " and ")
 		case model.Flagged:
 			verdict.Reason = ""
+			flagged[access.Span]++
 		}
 		result.Verdicts = append(result.Verdicts, verdict)
 	}

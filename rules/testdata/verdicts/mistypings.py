@@ -1,0 +1,40 @@
+"""Subscripts that Numba refuses to compile, and the same with guessed types."""
+from numba import cuda
+
+
+@cuda.jit("void(float32[:])")
+def too_many_indices(a):
+    a[0, 0] = 0  #: error KC106
+
+
+@cuda.jit("void(float32[:, :])")
+def too_few_indices(a):
+    cuda.atomic.add(a, 0, 1)  #: error KC106
+
+
+@cuda.jit("void(float32[:, :])")
+def grid_unpacked(a):
+    i, j = cuda.grid(3)  #: error KC106
+
+
+@cuda.jit("void(float32[:, :])")
+def shape_unpacked(a):
+    depth, rows, cols = a.shape  #: error KC106
+
+
+@cuda.jit("void(float32[:])")
+def axis_past_rank(a):
+    columns = a.shape[1]  #: error KC106
+
+
+@cuda.jit("void(float32[:], float32[:])")
+def float_index(a, out):
+    i = cuda.grid(1)
+    if i < out.size:
+        out[i] = a[i / 2]  #: error KC106
+
+
+@cuda.jit
+def guessed(a, b, k):
+    depth, rows, cols = a.shape
+    cuda.atomic.add(b, 0, a[k, 0, a.shape[2] - 1])
