@@ -158,7 +158,7 @@ func (m *machine) call(callee value, c *call) value {
 func (m *machine) callSingle(callee value, c *call) value {
 	switch callee := callee.(type) {
 	case *function:
-		return m.invoke(callee, c)
+		return m.invokeForEachRank(callee, c)
 	case *partial:
 		return m.call(callee.callee, c.after(callee.args, callee.keywords))
 	case *class:

@@ -32,8 +32,14 @@ func (m *machine) gpuAttribute(g *gpu, name string) value {
 		return integer(g.id)
 	case "device":
 		return g
-	case "MAX_THREADS_PER_BLOCK":
+	case "MAX_THREADS_PER_BLOCK", "MAX_BLOCK_DIM_X", "MAX_BLOCK_DIM_Y":
 		return intValue(maxThreads)
+	case "MAX_BLOCK_DIM_Z":
+		return intValue(64)
+	case "MAX_GRID_DIM_X":
+		return intValue(1<<31 - 1)
+	case "MAX_GRID_DIM_Y", "MAX_GRID_DIM_Z":
+		return intValue(1<<16 - 1)
 	case "WARP_SIZE":
 		return intValue(32)
 	case "reset", "use":

@@ -35,7 +35,9 @@ func (m *machine) callDispatcher(d *dispatcher, c *call) value {
 func (m *machine) launch(k *configured, c *call) {
 	m.meet(k.kernel, c)
 	if m.muted == 0 && (m.skimmed == nil || slices.Contains(m.sought, c.node)) {
-		m.split(0, func(f *freezer) func() { return m.prepare(f, k.kernel, c, m.geometryOf(k, c), c.args) })
+		m.withGridRank(k, func() {
+			m.split(0, func(f *freezer) func() { return m.prepare(f, k.kernel, c, m.geometryOf(k, c), c.args) })
+		})
 	}
 	m.forgetLaunched(c.args)
 }

@@ -34,8 +34,13 @@ func newNatives() table {
 }
 
 func hasWord(list, word string) bool {
-	for candidate := range strings.FieldsSeq(list) {
-		if candidate == word {
+	for start := 0; word != ""; start++ {
+		found := strings.Index(list[start:], word)
+		if found < 0 {
+			break
+		}
+		start += found
+		if end := start + len(word); (start == 0 || list[start-1] == ' ') && (end == len(list) || list[end] == ' ') {
 			return true
 		}
 	}

@@ -63,9 +63,11 @@ type machine struct {
 	costly    map[pyparse.Node]int
 	loopLeads map[pyparse.Stmt]bool
 
-	allocations []*memory
-	opaque      map[opaqueKey]ir.Expr
-	equalShapes []shapeEquality
+	allocations  []*memory
+	opaque       map[opaqueKey]ir.Expr
+	equalShapes  []shapeEquality
+	mergedShapes map[opaqueKey]*shape
+	rankGuesses  []rankGuess
 }
 
 // A frame is one call, or the body of a module.
@@ -93,7 +95,7 @@ func newMachine(p *program, u *unit) *machine {
 		program: p, terms: newTerms(), output: newOutput(), unit: u,
 		modules: map[*names.Module]*module{}, opaque: map[opaqueKey]ir.Expr{},
 		costly: map[pyparse.Node]int{}, loopLeads: map[pyparse.Stmt]bool{},
-		epoch: 1, limit: machineSteps,
+		mergedShapes: map[opaqueKey]*shape{}, epoch: 1, limit: machineSteps,
 	}
 	m.device = m.newCell(&gpu{id: ir.Int(0)})
 	return m

@@ -147,6 +147,11 @@ func (w *widening) widen(old, next value) value {
 		if b, ok := next.(*array); ok {
 			return w.array(w.arrayIn(a), b)
 		}
+		if b, ok := next.(*unknown); ok && w.cond != nil && a.array != nil && b.array != nil {
+			either := w.anything(a, b).(*unknown)
+			w.arrayIn(either).shape = w.shape(a.array.shape, b.array.shape)
+			return either
+		}
 	}
 	return w.anything(old, next)
 }
@@ -202,6 +207,9 @@ func (w *widening) shape(old, next *shape) *shape {
 		return old
 	}
 	if old.open || next.open || len(old.dims) != len(next.dims) {
+		if w.cond != nil {
+			return w.eitherShape(w.cond, old, next)
+		}
 		s := openShape(w.here(), ir.Hidden)
 		w.made[s] = true
 		return s

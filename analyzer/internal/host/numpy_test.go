@@ -19,6 +19,7 @@ m[1]; m[:, 1]; m[::-1, 1::2]; m[-2:]; m[..., None]; m[1:99, :-1]; m[None, :, 3:1
 m + 1; m / 2; m * 0.5; m % 5; -m // 2; m > 4; m[:, :1] * m[0]; m.astype("u1") + m.astype("i1"); m.astype("f4") * 2.0
 m.astype("i2") * m.astype("f4"); np.sqrt(m); np.maximum(m, 3); np.where(m > 2, m, 0.5); m @ m.T; m.sum(axis=0); np.cumsum(m)
 np.pad(m, 1); np.pad(m, (0, 2)); np.pad(m, ((1, 0), (2, 3))); np.concatenate([m, m], axis=1); np.stack([m, m], -1); np.unique(m % 3)
+np.fft.rfftfreq(9); np.fft.fftfreq(6); np.fft.irfft(np.fft.rfft(m, axis=0), axis=0); np.fft.irfft(np.fft.fft(m, 7), 5)
 np.random.rand(2, 3); np.random.randint(0, 5, (4,)); np.random.default_rng(1).normal(size=(1, 2)); np.random.default_rng(1).permutation(5)`
 
 // TestArraysAgainstNumPy compares each shape, and each dtype and sum of

@@ -54,7 +54,7 @@ func (t table) addOptions() {
 	}
 	t.add("os.", "getenv environ.get", func(m *machine, c *call) value {
 		if fallback := c.arg(1, "default"); !isNone(fallback) {
-			return m.anyOf(m.input(), fallback)
+			return m.anyOf(m.hidden(), fallback)
 		}
 		return nil
 	})

@@ -45,6 +45,7 @@ type definition struct {
 	isGenerator, returnsValue bool
 	usesCUDA                  bool // it names cuda
 	readsThread               bool // it is device code
+	gridRank                  int  // the argument of its cuda.grid
 	sites                     []*pyparse.Call
 	makesKernels              bool
 	copies                    bool
@@ -101,7 +102,8 @@ func newOutline(source *names.Module) *outline {
 	o.bodies = append(slices.Clip(o.definitions), o.top)
 	for _, d := range o.definitions {
 		for _, c := range d.changes {
-			if !slices.Contains(o.changes, c) && (c.rebinds || d.readsOuter(c.name)) {
+			_, isGlobal := o.top.mentions[c.name]
+			if !slices.Contains(o.changes, c) && (c.rebinds || (isGlobal || o.imported[c.name]) && d.readsOuter(c.name)) {
 				o.changes = append(o.changes, c)
 			}
 		}
@@ -214,6 +216,12 @@ func (o *outline) note(d *definition, node pyparse.Node) {
 			d.sites = append(d.sites, n)
 		}
 		d.mentions[lastName(n.Func)] = true
+		if lastName(n.Func) == "grid" && len(n.Args) == 1 {
+			if c, ok := n.Args[0].(*pyparse.Constant); ok {
+				rank, _ := c.Value.(int64)
+				d.gridRank = int(rank)
+			}
+		}
 		if method, ok := n.Func.(*pyparse.Attribute); ok && method.Attr == "apply" {
 			d.mentions[lastName(method.Value)] = true // a torch function
 		}

@@ -215,6 +215,24 @@ func (m *machine) equalShape(a, b *shape) ir.Expr {
 	return m.equalShapes[len(m.equalShapes)-1].cond
 }
 
+// eitherShape returns the shape that is yes where cond holds, and no elsewhere.
+// It has the parts that have been asked of either so far.
+func (m *machine) eitherShape(cond ir.Expr, yes, no *shape) *shape {
+	key := opaqueKey{"either", cond, [2]*shape{yes, no}}
+	s := m.mergedShapes[key]
+	if s == nil {
+		s = openShape(m.here(), ir.Hidden)
+		m.mergedShapes[key] = s
+	}
+	for axis := len(s.dims); axis < max(len(yes.dims), len(no.dims)); axis++ {
+		s.dims = append(s.dims, m.choose(cond, m.extent(yes, axis), m.extent(no, axis)))
+	}
+	if s.size == nil && (yes.size != nil || no.size != nil) {
+		s.size = m.choose(cond, m.size(yes), m.size(no))
+	}
+	return s
+}
+
 // broadcast returns the shape of an elementwise operation on some operands.
 func (m *machine) broadcast(operands ...value) *shape {
 	result := &shape{}

@@ -2,6 +2,7 @@ package host
 
 import (
 	"math"
+	"math/big"
 	"slices"
 	"strings"
 
@@ -28,6 +29,18 @@ func realFunction(f func(float64) float64) native {
 
 func (t table) addStandardLibrary() {
 	t["math.ceil"], t["math.floor"], t["math.trunc"] = rounded(up), rounded(down), rounded(towardZero)
+	t["itertools.product"] = cartesianProduct
+	t["math.gcd"] = func(m *machine, c *call) value {
+		var divisor big.Int
+		for _, arg := range c.args {
+			k, ok := m.constIn(arg)
+			if !ok {
+				return nil
+			}
+			divisor.GCD(nil, nil, &divisor, big.NewInt(int64(k)))
+		}
+		return integer(ir.Int(divisor.Int64()))
+	}
 	t["math.prod"] = folding(ir.Mul, intValue(1))
 	for name, f := range realFunctions() {
 		t["math."+name] = realFunction(f)
@@ -133,4 +146,23 @@ func namedTuple(m *machine, c *call) value {
 		return nil
 	}
 	return k
+}
+
+func cartesianProduct(m *machine, c *call) value {
+	rows := []value{tupleOf()}
+	for _, arg := range c.args {
+		items, known := m.items(arg)
+		if !known || len(c.keywords) > 0 || len(rows)*len(items) > maxUnrolled {
+			m.forget(c.args...)
+			return nil
+		}
+		var longer []value
+		for _, row := range rows {
+			for _, item := range items {
+				longer = append(longer, tupleOf(append(slices.Clip(row.(*tuple).items), item)...))
+			}
+		}
+		rows = longer
+	}
+	return m.newList(rows)
 }

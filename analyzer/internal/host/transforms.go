@@ -117,6 +117,19 @@ func (t table) addTransforms() {
 		}
 		return made(m.newArray(m.broadcast(c.args...), m.elementwise(ir.Add, c.args[1], c.args[2]).dtype), c)
 	}
+	t.add("numpy.fft.", "fft ifft rfft irfft", onArray(fourier))
+	t["numpy.fft.fftfreq"], t["numpy.fft.rfftfreq"] = frequencies, frequencies
+	t["array.tolist"] = onArray(func(m *machine, a *array, _ *call) value {
+		items, known := m.items(a)
+		for i, item := range items {
+			n, ok := item.(number)
+			items[i], known = number{e: n.e, vague: n.vague}, known && ok
+		}
+		if !known {
+			return nil
+		}
+		return m.newList(items)
+	})
 	t.both("cumsum", cumulativeSum)
 	t["numpy.unique"], t["numpy.pad"] = onArray(unique), onArray(pad)
 	t.add("numpy.", "concatenate stack", join)
@@ -229,9 +242,17 @@ func pad(m *machine, a *array, c *call) value {
 // join models concatenate and stack.
 func join(m *machine, c *call) value {
 	parts, _ := m.items(c.arg(0, "arrays"))
+	arrays := make([]*array, len(parts))
+	for i, part := range parts {
+		arrays[i] = m.asArray(part)
+	}
+	// All have one rank, so a closed shape settles the open ones.
+	closed := slices.IndexFunc(arrays, func(a *array) bool { return !a.shape.open })
 	var result *array
-	for _, part := range parts {
-		a := m.asArray(part)
+	for _, a := range arrays {
+		if closed >= 0 {
+			m.supposeRank(a.shape, len(arrays[closed].shape.dims))
+		}
 		dims, known := m.dims(a.shape)
 		stacks, rank := strings.HasSuffix(c.name, "stack"), len(dims)
 		if stacks {
@@ -267,4 +288,38 @@ func (m *machine) matrixProduct(x, y value) value {
 		return m.hidden()
 	}
 	return m.derived(a, &shape{dims: slices.Concat(left[:len(left)-1], right[1:])}, commonDType(a.dtype, b.dtype))
+}
+
+// halfSpectrum returns how many frequencies n real samples have.
+func (m *machine) halfSpectrum(n ir.Expr) ir.Expr {
+	return m.add(m.binary(ir.FloorDiv, n, ir.Int(2)), one)
+}
+
+func fourier(m *machine, a *array, c *call) value {
+	dims, known := m.dims(a.shape)
+	axis, ok := len(dims)-1, len(dims) > 0
+	if v := c.arg(2, "axis"); v != nil {
+		axis, ok = m.axisIn(v, len(dims))
+	}
+	if !known || !ok {
+		return nil
+	}
+	dims = slices.Clone(dims)
+	if n := c.arg(1, "n"); !isNone(n) {
+		dims[axis] = m.intIn(n)
+	} else if lastWord(c.name) == "irfft" {
+		dims[axis] = m.mul(m.sub(dims[axis], one), ir.Int(2))
+	}
+	if lastWord(c.name) == "rfft" {
+		dims[axis] = m.halfSpectrum(dims[axis])
+	}
+	return made(m.newArray(&shape{dims: dims}, nil), c)
+}
+
+func frequencies(m *machine, c *call) value {
+	n := m.intIn(c.arg(0, "n"))
+	if lastWord(c.name) == "rfftfreq" {
+		n = m.halfSpectrum(n)
+	}
+	return made(m.newArray(&shape{dims: []ir.Expr{n}}, model.ScalarDType(ir.F64)), c)
 }

@@ -57,7 +57,7 @@ func (p *program) findUnits(ctx context.Context) {
 				offers[u.source] = offered
 			}
 		}
-		next = p.project.Importers(ctx, offers)
+		next = p.project.Importers(ctx, offers, known)
 	}
 }
 

@@ -56,7 +56,7 @@ func TestSearchSkipsLinksAndEnvironments(t *testing.T) {
 		t.Log("no symbolic links here:", err)
 	}
 	p := Load(t.Context(), []string{filepath.Join(dir, "kernels.py")}, overlay)
-	found := p.Importers(t.Context(), map[*Module][]string{p.Seeds()[0]: {"k"}})
+	found := p.Importers(t.Context(), map[*Module][]string{p.Seeds()[0]: {"k"}}, nil)
 	if len(found) != 1 || found[0].File.Path != filepath.Join(dir, "deep/er/user.py") || p.IsGiven(found[0].File.Pos()) {
 		t.Errorf("found %v", found)
 	}

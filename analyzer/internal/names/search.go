@@ -148,8 +148,8 @@ func isForeign(name string) bool {
 // Importers returns the modules that may use what others offer: those that
 // seem to import one of the offering modules, and that mention one of the
 // names offered or pass them all on. It searches the given files, and the
-// project of each offering module.
-func (p *Project) Importers(ctx context.Context, offers map[*Module][]string) []*Module {
+// project of each offering module, bar the files of the known modules.
+func (p *Project) Importers(ctx context.Context, offers map[*Module][]string, known map[*Module]bool) []*Module {
 	type query struct{ modules, names map[string]bool }
 	queries := map[root]query{}
 	for module, offered := range offers {
@@ -176,6 +176,9 @@ func (p *Project) Importers(ctx context.Context, offers map[*Module][]string) []
 				searches[s] = append(searches[s], q)
 			}
 		}
+	}
+	for module := range known {
+		delete(searches, module.source)
 	}
 	files := slices.SortedFunc(maps.Keys(searches), func(a, b *source) int { return strings.Compare(a.abs, b.abs) })
 	found := make([][]*Module, len(files))

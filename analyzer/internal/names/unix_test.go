@@ -42,7 +42,7 @@ func TestUnreadableFiles(t *testing.T) {
 			t.Errorf("imported %s", name)
 		}
 	}
-	if found := p.Importers(t.Context(), map[*Module][]string{p.Seeds()[0]: {"k"}}); len(found) > 0 {
+	if found := p.Importers(t.Context(), map[*Module][]string{p.Seeds()[0]: {"k"}}, nil); len(found) > 0 {
 		t.Errorf("found %v", found)
 	}
 }

@@ -1,0 +1,99 @@
+package host
+
+import (
+	"slices"
+
+	"kcheck/internal/ir"
+)
+
+// A helper that turns any shape into a grid cannot be followed while the rank
+// is unknown. It is run once for each rank that a grid can have, and a launch
+// picks the result that suits its kernel's call of cuda.grid.
+
+// A rankGuess has a hidden condition for each of the ranks 1, 2 and 3.
+type rankGuess struct {
+	shape *shape
+	conds [3]ir.Expr
+}
+
+// invokeForEachRank calls a function of the project.
+func (m *machine) invokeForEachRank(fn *function, c *call) value {
+	i := slices.IndexFunc(c.args, func(arg value) bool {
+		s, isShape := arg.(*shape)
+		if isShape {
+			_, isKnown := m.dims(s)
+			return !isKnown
+		}
+		return false
+	})
+	if d := fn.def; i < 0 || d.leads || m.muted > 0 || !d.mentions["len"] && !d.mentions["tuple"] {
+		return m.invoke(fn, c)
+	}
+	guess := rankGuess{shape: c.args[i].(*shape)}
+	for k := range guess.conds {
+		guess.conds[k] = m.hiddenSymbol(ir.Bool)
+	}
+	m.rankGuesses = append(m.rankGuesses, guess)
+	var from func(k int) value
+	invoke := func() value {
+		if result := m.invoke(fn, c); result != nil {
+			return result
+		}
+		return m.hidden()
+	}
+	from = func(k int) value {
+		if k == len(guess.conds) {
+			return invoke()
+		}
+		return m.branch(guess.conds[k], func() value {
+			m.assume(m.hasRank(guess.shape, k+1))
+			return invoke()
+		}, func() value { return from(k + 1) })
+	}
+	return from(0)
+}
+
+func (m *machine) hasRank(s *shape, rank int) ir.Expr {
+	return m.binary(ir.Eq, m.rank(s), ir.Int(int64(rank)))
+}
+
+// withGridRank runs record where the guess that k's configuration rests on, if
+// there is one, suits its kernel.
+func (m *machine) withGridRank(k *configured, record func()) {
+	rank := k.kernel.fn.def.gridRank
+	i := slices.IndexFunc(m.rankGuesses, func(g rankGuess) bool { return restsOn(k.configuration, g.conds[0]) })
+	if i < 0 || rank < 1 || rank > len(m.rankGuesses[i].conds) {
+		record()
+		return
+	}
+	guess, before := m.rankGuesses[i], m.open()
+	for _, other := range guess.conds[:rank-1] {
+		m.assume(m.not(other))
+	}
+	m.assume(guess.conds[rank-1])
+	m.assume(m.hasRank(guess.shape, rank))
+	suits := !m.dead
+	if suits {
+		record()
+	}
+	if m.rewind(before); !suits {
+		record()
+	}
+}
+
+func restsOn(v value, cond ir.Expr) bool {
+	switch v := v.(type) {
+	case *choice:
+		return v.cond == cond
+	case *tuple:
+		return slices.ContainsFunc(v.items, func(item value) bool { return restsOn(item, cond) })
+	}
+	return false
+}
+
+// supposeRank notes a rank without which a library call would have failed.
+func (m *machine) supposeRank(s *shape, rank int) {
+	if m.suppose(m.hasRank(s, rank)); s.size != nil {
+		m.suppose(m.binary(ir.Eq, s.size, m.size(s)))
+	}
+}
