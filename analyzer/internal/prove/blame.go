@@ -80,7 +80,7 @@ func (a *assessment) looseGuard() *model.Guard {
 			if a.isUnderDisjunction(l.guards[i]) {
 				return l.guards[i].flawed(model.Bypassed)
 			}
-		case !a.isSensible(l.cond):
+		case !a.isSensible(l.cond) && !a.skipsChosenIndex():
 			return l.guards[i].flawed(model.TooLoose)
 		}
 	}
@@ -95,6 +95,18 @@ func (a *assessment) looseGuard() *model.Guard {
 		}
 	}
 	return nil
+}
+
+// skipsChosenIndex reports whether a test such as `j != len(other) - 2` is on the
+// path. With the right arguments, it keeps out the index that a guard lets by.
+func (a *assessment) skipsChosenIndex() bool {
+	return slices.ContainsFunc(a.literals(), func(l pathLiteral) bool {
+		if l.guardTag == nil || l.ordering || !a.concerns(l) || a.measures(l.comparison, a.extent()) {
+			return false
+		}
+		others := without(a.Vars(l.operands[:]...), a.Vars(a.index()))
+		return len(others) > 0 && len(without(others, a.varsOf(symbolic, l.operands[:]...))) == 0
+	})
 }
 
 // isUnderDisjunction reports whether the path may hold though g does not.

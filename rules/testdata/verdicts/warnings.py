@@ -299,3 +299,17 @@ def top_bin(x, lo, hi, bins):
         b = int((x[i] - lo) / (hi - lo) * bins.size)
         if 0 <= b <= bins.size:  #: warning KC102
             cuda.atomic.add(bins, b, 1)
+
+
+@cuda.jit
+def last_skipped_by_another_length(a, b, out):
+    i = cuda.grid(1)
+    if i < a.size - 1:
+        out[i] = i == b.size - 2 or a[i + 2] > 0
+
+
+@cuda.jit
+def first_skipped(a, out):
+    i = cuda.grid(1)
+    if i < a.size - 1:  #: warning KC102
+        out[i] = i == 0 or a[i + 2] > 0
