@@ -134,6 +134,8 @@ func (m *machine) enter(d *definition, survey bool) {
 	start := m.open()
 	m.guard(func() {
 		switch {
+		case m.skimmed != nil:
+			m.limit = m.steps + skimSteps
 		case len(d.sites) > 0 || d.makesKernels:
 			m.limit = m.steps + entrySteps
 		case m.steps > machineSteps || m.steps > callerSteps && len(m.launches) == 0:
@@ -151,7 +153,7 @@ func (m *machine) enterFunction(fn *function, survey bool) {
 		m.muted++
 		defer func() { m.muted-- }()
 	}
-	finished := m.attempt(entrySteps, func() {
+	finished := m.attempt(m.limit-m.steps, func() {
 		start, closures := m.open(), len(m.closures)
 		if m.run(fn, m.freeArguments(fn), survey); m.dead {
 			m.dead = false // its closures are still worth entering

@@ -131,7 +131,7 @@ func TestLaunches(t *testing.T) {
 		{"def f(i):\n  if i % 2 == 0 and 1 - i % 2 == 0:\n    k[1, 1](a)", ""},
 		{"def f(n, c):\n  b = np.empty(n)\n  k[n, 1](b)\ndef g(n):\n  f(n, 0)\n  if n > 4:\n    f(n, 1)", "k n 1 [n]"},
 		{"def f(mode):\n  if mode == 'a' and mode == 'b':\n    k[1, 1](a)\n  k[2, 1](a)", "k 2 1 [8]="},
-		{"import itertools\nfor g, b in itertools.product([1, 2], (math.gcd(12, 8),)):\n  k[g, b](np.empty(2))", "k 1 4 [2]; k 2 4 [2]"},
+		{"import itertools\nfor g, b in itertools.product([1, 2], (math.gcd(12, 8),), repeat=1):\n  k[g, b](np.empty(2))", "k 1 4 [2]; k 2 4 [2]"},
 		{"k[tuple(np.ceil(np.array([9]) / 4).astype(int).tolist()), 4](a)", "k 3 4 [8]="},
 		{"def grid(s):\n  return tuple((n + 3) // 4 for n in s)\ndef f(x):\n  k[grid(x.shape), 4](x)", "k ((x.shape[0]+3)//4) 4 [x.shape[0]]"},
 		{"def f(x):\n  k[1, 1](np.concatenate([x, a]))", "k 1 1 [(x.shape[0]+8)]"},

@@ -9,14 +9,15 @@ import (
 // Budgets, in steps. A step is about one expression or statement. Steps that
 // end at a launch not seen before are refunded, so these bound fruitless work.
 const (
-	entrySteps      = 40_000 // a script, or a function entered from outside
-	statementSteps  = 30_000 // one statement of a module, or a function that holds a launch
-	launchLoopSteps = 12_000 // a loop that leads to a launch
-	importSteps     = 10_000 // a module that is only imported
-	callerSteps     = 5_000  // a call that may lead to a launch
-	helperSteps     = 1_500  // a call or a loop that leads to none
-	surveySteps     = 200    // a call made during a survey
-	machineSteps    = 30_000 // the entries of one module, after which each gets surveySteps
+	entrySteps      = 40_000  // a script, or a function entered from outside
+	skimSteps       = 150_000 // a function that is skimmed
+	statementSteps  = 30_000  // one statement of a module, or a function that holds a launch
+	launchLoopSteps = 12_000  // a loop that leads to a launch
+	importSteps     = 10_000  // a module that is only imported
+	callerSteps     = 5_000   // a call that may lead to a launch
+	helperSteps     = 1_500   // a call or a loop that leads to none
+	surveySteps     = 200     // a call made during a survey
+	machineSteps    = 30_000  // the entries of one module, after which each gets surveySteps
 	maxCallDepth    = 40
 	maxRecursion    = 3
 	maxItems        = 1024 // of a container whose items are tracked

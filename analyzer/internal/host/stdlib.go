@@ -150,9 +150,18 @@ func namedTuple(m *machine, c *call) value {
 
 func cartesianProduct(m *machine, c *call) value {
 	rows := []value{tupleOf()}
-	for _, arg := range c.args {
+	factors := c.args
+	if v := c.keyword("repeat"); v != nil {
+		count, ok := m.constIn(v)
+		if !ok || count < 0 || count > maxRank {
+			m.forget(c.args...)
+			return nil
+		}
+		factors = slices.Repeat(factors, count)
+	}
+	for _, arg := range factors {
 		items, known := m.items(arg)
-		if !known || len(c.keywords) > 0 || len(rows)*len(items) > maxUnrolled {
+		if !known || len(rows)*len(items) > maxUnrolled {
 			m.forget(c.args...)
 			return nil
 		}
