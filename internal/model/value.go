@@ -124,6 +124,8 @@ type Shape struct {
 // Storage is one allocation. Identity is by pointer.
 type Storage struct {
 	Span ir.Span // the call that settled its shape, if in sight
+	// Within is set if this stands for a view, at an unknown place, of another.
+	Within *Storage
 }
 
 // Contents gives the elements of an allocation: Data as far as it goes, and

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"slices"
 
 	"kcheck/internal/ir"
@@ -117,6 +118,7 @@ func (m *machine) viewOf(a *array, s *shape, v *view) *array {
 	if result.shape, result.view, result.anyLayout = s, v, v == nil; v == nil {
 		m.forgetContents(a)
 		result.memory = m.newMemory(ir.Span{})
+		result.memory.Within = cmp.Or(a.memory.Within, &a.memory.Storage)
 		result.memory.freed, result.memory.device, result.memory.allocated = a.memory.freed, a.memory.device, a.memory.allocated
 	}
 	return &result
@@ -162,6 +164,9 @@ func (m *machine) indexArray(a *array, index value) value {
 	indices := []value{index}
 	if t, ok := index.(*tuple); ok {
 		indices = t.items
+	}
+	if m.isCutBySize(a.shape, index) {
+		m.supposeRank(a.shape, 1)
 	}
 	dims, from, known := m.layout(a)
 	used := 0

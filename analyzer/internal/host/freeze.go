@@ -231,7 +231,7 @@ func (f *freezer) array(a *array) *model.Array {
 			frozen.AnyLayout = true
 		}
 	} else if a.view != nil {
-		frozen.Storage, frozen.AnyLayout = &model.Storage{Span: a.memory.Span}, !f.isCOrder(a)
+		frozen.Storage, frozen.AnyLayout = &model.Storage{Span: a.memory.Span, Within: &a.memory.Storage}, !f.isCOrder(a)
 	}
 	if c := f.contentsOf(a); c != nil {
 		frozen.Contents = c.frozen(a.dtype)

@@ -135,6 +135,8 @@ func TestLaunches(t *testing.T) {
 		{"k[tuple(np.ceil(np.array([9]) / 4).astype(int).tolist()), 4](a)", "k 3 4 [8]="},
 		{"def grid(s):\n  return tuple((n + 3) // 4 for n in s)\ndef f(x):\n  k[grid(x.shape), 4](x)", "k ((x.shape[0]+3)//4) 4 [x.shape[0]]"},
 		{"def f(x):\n  k[1, 1](np.concatenate([x, a]))", "k 1 1 [(x.shape[0]+8)]"},
+		{"def f(x):\n  k[x.shape, 1](x)", "k x.shape[0] 1 [x.shape[0]]"},
+		{"def f(x):\n  k[1, math.gcd(len(x), 64)](x)", "k 1 ? [x.shape[0]] if ? if ? if ?"},
 
 		// Whatever cannot end, or is too large, is unknown.
 		{"k[2**10**10, 1 << 99](a)", "k ? ? [8]="},
@@ -153,6 +155,35 @@ func TestEqualShapesAreOneShape(t *testing.T) {
 	result := analyze(t, preamble+"@cuda.jit\ndef add(x, y): pass\ndef f(x, y):\n  assert x.shape == y.shape\n  add[1, 1](x, y)")
 	if args := result.Launches[0].Args; args[0].(model.Unknown).Array.Shape != args[1].(model.Unknown).Array.Shape {
 		t.Error("the shapes are unrelated")
+	}
+}
+
+func TestTailIsWithinItsArray(t *testing.T) {
+	launches := analyze(t, preamble+"def f(x):\n  k[1, 1](x)\n  k[1, 1](x[x.size // 2:])").Launches
+	whole, tail := launches[0].Args[0].(model.Unknown).Array, launches[1].Args[0].(*model.Array)
+	if tail.Storage.Within != whole.Storage || tail.Shape.Open {
+		t.Errorf("got %+v", tail)
+	}
+}
+
+func TestSkimmedLaunch(t *testing.T) {
+	body := strings.Repeat("  for i in range(60):\n    for j in range(60):\n      n = work(n, i, j)\n", 40)
+	result := analyze(t, preamble+"def f(n):\n"+body+"  while more():\n    k[n, 96](np.empty(5))")
+	if got := showLaunches(result); got != "k ? 96 [5]" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestDistantCallersHaveABudget(t *testing.T) {
+	dir := t.TempDir()
+	paths := []string{filepath.Join(dir, "lib.py")}
+	overlay := map[string][]byte{paths[0]: []byte(preamble + "def run(n):\n  k[n, 1](np.empty(2))\nrun(1)")}
+	idle := strings.Repeat("for i in range(60):\n  x = [j for j in range(60)]\n", 30)
+	for i := range 3 * callerBatch {
+		overlay[filepath.Join(dir, fmt.Sprintf("user%02d.py", i))] = fmt.Appendf(nil, "from lib import run\nrun(%d)\n%s", 1+i/(2*callerBatch), idle)
+	}
+	if result := analyzePaths(t, paths, overlay); len(result.Launches) != 1 || !result.Kernels[0].Escapes {
+		t.Errorf("got %s, and Escapes is %v", showLaunches(result), result.Kernels[0].Escapes)
 	}
 }
 

@@ -61,6 +61,11 @@ func (m *machine) hasRank(s *shape, rank int) ir.Expr {
 // there is one, suits its kernel.
 func (m *machine) withGridRank(k *configured, record func()) {
 	rank := k.kernel.fn.def.gridRank
+	if parts, _ := m.items(k.configuration); len(parts) > 0 && rank > 0 {
+		if grid, ok := parts[0].(*shape); ok {
+			m.supposeRank(grid, rank)
+		}
+	}
 	i := slices.IndexFunc(m.rankGuesses, func(g rankGuess) bool { return restsOn(k.configuration, g.conds[0]) })
 	if i < 0 || rank < 1 || rank > len(m.rankGuesses[i].conds) {
 		record()
@@ -79,6 +84,21 @@ func (m *machine) withGridRank(k *configured, record func()) {
 	if m.rewind(before); !suits {
 		record()
 	}
+}
+
+// isCutBySize reports whether a slice's bounds come from the size of the array
+// that it cuts, which makes sense only for one axis.
+func (m *machine) isCutBySize(s *shape, index value) (found bool) {
+	part, ok := index.(*sliceValue)
+	if !ok || s.size == nil {
+		return false
+	}
+	for _, bound := range []value{part.lower, part.upper} {
+		if n, ok := m.resolve(bound).(number); ok {
+			eachSymbol(n.e, func(symbol *ir.Symbol) { found = found || symbol == s.size })
+		}
+	}
+	return found
 }
 
 func restsOn(v value, cond ir.Expr) bool {

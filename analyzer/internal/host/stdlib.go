@@ -30,17 +30,7 @@ func realFunction(f func(float64) float64) native {
 func (t table) addStandardLibrary() {
 	t["math.ceil"], t["math.floor"], t["math.trunc"] = rounded(up), rounded(down), rounded(towardZero)
 	t["itertools.product"] = cartesianProduct
-	t["math.gcd"] = func(m *machine, c *call) value {
-		var divisor big.Int
-		for _, arg := range c.args {
-			k, ok := m.constIn(arg)
-			if !ok {
-				return nil
-			}
-			divisor.GCD(nil, nil, &divisor, big.NewInt(int64(k)))
-		}
-		return integer(ir.Int(divisor.Int64()))
-	}
+	t["math.gcd"] = greatestCommonDivisor
 	t["math.prod"] = folding(ir.Mul, intValue(1))
 	for name, f := range realFunctions() {
 		t["math."+name] = realFunction(f)
@@ -174,4 +164,23 @@ func cartesianProduct(m *machine, c *call) value {
 		rows = longer
 	}
 	return m.newList(rows)
+}
+
+func greatestCommonDivisor(m *machine, c *call) value {
+	var divisor big.Int
+	isConstant := true
+	for _, arg := range c.args {
+		k, ok := m.constIn(arg)
+		divisor.GCD(nil, nil, &divisor, big.NewInt(int64(k)))
+		isConstant = isConstant && ok
+	}
+	if isConstant {
+		return integer(ir.Int(divisor.Int64()))
+	}
+	some := m.hiddenSize()
+	m.suppose(m.binary(ir.Ge, some, one))
+	for _, arg := range c.args {
+		m.suppose(m.binary(ir.Eq, m.binary(ir.Mod, m.intIn(arg), some), zero))
+	}
+	return integer(some)
 }
