@@ -230,9 +230,10 @@ func (f *fault) classify(fallback model.Cause) model.Cause {
 	return fallback
 }
 
-// isReadable reports whether the launch says where its grid comes from.
+// isReadable reports whether the launch says where its grid comes from, or has
+// blocks of one thread, which leave nothing to round up.
 func (t *trace) isReadable(axis int) bool {
-	return !t.isOpen(t.grid[axis])
+	return !t.isOpen(t.grid[axis]) || t.block[axis].Equal(one)
 }
 
 // roundsUpBlindly reports whether the grid is rounded up from sizes that need
