@@ -119,6 +119,7 @@ func (k *kernelResult) analyse(source lower.Source) {
 			k.failure = internalError(k.kernel, problem)
 		}
 	}()
+	k.kernel.OnlyInspected = len(k.launches) == 0 && isOnlyInspected(source.File(k.kernel.Span.Pos), k.kernel)
 	k.instances = lower.Instances(source, k.kernel, k.launches)
 	k.Result = *prove.Kernel(k.instances)
 	k.Overdrafts = overdrafts(k.instances)

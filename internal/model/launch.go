@@ -16,6 +16,9 @@ type Kernel struct {
 	// Escapes means that the kernel may also be launched out of sight: some
 	// launch of it was dropped, or it was handed to code that was not read.
 	Escapes bool
+	// OnlyInspected marks a local kernel that is compiled to be asked about, as
+	// in `kernel.get_regs_per_thread()`, and can never be launched.
+	OnlyInspected bool
 }
 
 // A Launch is one way in which the host code reaches a launch expression. A

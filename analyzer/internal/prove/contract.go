@@ -120,35 +120,42 @@ func (o obligation) isSensible(cond *solver.Formula) bool {
 	return !o.Refutes(cond, context...)
 }
 
-const maxLimitsTried = 6
+const maxLimitsTried = 8
 
 // contract returns conditions under which o is proved, drawn from the limits,
 // and the limits that they came from.
 func (o obligation) contract(limits []limit) (conditions []*solver.Formula, used []limit, ok bool) {
-	var tried []limit
+	var byGuards, byGrid []limit
 	for _, l := range limits {
-		if len(tried) == maxLimitsTried {
-			break
+		group := &byGuards
+		if l.usesGrid {
+			group = &byGrid
 		}
-		if !o.isSensible(l.cond) {
+		if len(*group) < maxLimitsTried && o.isSensible(l.cond) {
+			*group = append(*group, l)
+		}
+	}
+	// The likeliest limit mostly does alone. But each arm of a choice needs its
+	// own, and then one query on them all tells whether any subset can do.
+	var tried []limit
+	for _, group := range [][]limit{byGuards, byGrid} {
+		if len(group) == 0 {
 			continue
 		}
-		// Branches of a choice each need their own limit. Those that rest on
-		// the kernel's guards are tried together before any on the launch.
-		if n := len(tried); n > 1 && l.usesGrid && !tried[n-1].usesGrid {
-			if conditions, used, ok = o.provesWith(tried); ok {
+		tried = append(tried, group...)
+		if first := group[:1]; first[0].doubts == 0 && len(tried) > 1 {
+			if conditions, used, ok = o.provesWith(first); ok {
 				return conditions, used, true
 			}
 		}
-		if conditions, used, ok = o.provesWith([]limit{l}); ok {
+		if conditions, used, ok = o.provesWith(tried); ok {
 			return conditions, used, true
 		}
-		tried = append(tried, l)
 	}
-	if len(tried) == 1 {
+	if len(tried) > 0 {
 		return nil, nil, false
 	}
-	return o.provesWith(tried)
+	return o.provesWith(nil)
 }
 
 // provesWith returns a minimal part of the limits, and of the presumption that
@@ -163,30 +170,31 @@ func (o obligation) provesWith(limits []limit) (conditions []*solver.Formula, us
 		}
 		return append(all, more...)
 	}
+	var counts []solver.Var
 	var signs []*solver.Formula
 	if bare := conds(limits, nil); len(bare) == 0 || !o.holdsGiven(bare...) {
-		counts := o.countsIn(o.inputsOf())
+		counts = o.countsIn(o.inputsOf())
 		for _, v := range counts {
 			signs = append(signs, o.Le(one, v.Term()))
 		}
 		if len(signs) == 0 || !o.holdsGiven(conds(limits, signs)...) {
 			return nil, nil, false
 		}
-		for i, v := range counts {
-			strongest := signs[i]
-			for _, signs[i] = range []*solver.Formula{solver.True, o.Le(solver.Term{}, v.Term()), strongest} {
-				if signs[i] == strongest || o.holdsGiven(conds(limits, signs)...) {
-					break
-				}
-			}
-		}
-		signs = slices.DeleteFunc(signs, func(f *solver.Formula) bool { return f == solver.True })
 	}
 	for i := len(limits) - 1; i >= 0 && len(limits) > 1; i-- {
 		if fewer := slices.Delete(slices.Clone(limits), i, i+1); o.holdsGiven(conds(fewer, signs)...) {
 			limits = fewer
 		}
 	}
+	for i, v := range counts {
+		strongest := signs[i]
+		for _, signs[i] = range []*solver.Formula{solver.True, o.Le(solver.Term{}, v.Term()), strongest} {
+			if signs[i] == strongest || o.holdsGiven(conds(limits, signs)...) {
+				break
+			}
+		}
+	}
+	signs = slices.DeleteFunc(signs, func(f *solver.Formula) bool { return f == solver.True })
 	conditions = conds(limits, signs)
 	// A condition that only makes the access unreachable is no contract.
 	if o.Refutes(solver.And(conditions...), o.given(o.visit.path)...) {

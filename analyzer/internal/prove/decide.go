@@ -131,7 +131,7 @@ func (p *prover) faultInText(own *assessment, unsafe []obligation) *fault {
 	case own.isHopeless():
 		// A wrap is reported only if it happens whatever the arrays hold.
 		guard, chooseContents = own.nearestGuard(), !own.isWrap()
-	case own.isUnguarded() && !holdsRandomStates(own.access):
+	case own.isUnguarded() && !holdsRandomStates(own.access) && !p.instance.Kernel.OnlyInspected:
 		axis := own.positionAxis(own.index())
 		// If only a block's first threads get here, a grid that is rounded up may well fit.
 		isPerBlock := own.upperGuard(own.thread[axis]) != nil

@@ -48,7 +48,7 @@ func (s *Solver) divide(a, b Term) (q, r Term) {
 			return Const(k), s.addScaled(a, -k, b)
 		}
 	}
-	if top.lo >= 0 && top.hi < bottom.lo {
+	if top.lo >= 0 && top.hi < bottom.lo || a.Equal(Term{}) {
 		return Term{}, a
 	}
 
@@ -60,8 +60,12 @@ func (s *Solver) divide(a, b Term) (q, r Term) {
 		// The axiom speaks of a - b*q and not of r, so that a quotient alone
 		// brings in no second unknown.
 		left, zero := s.Sub(a, s.Mul(b, q)), Term{}
+		hint := True // what the search would need a multiplication to find
+		if top.lo >= 0 {
+			hint = s.Le(zero, q)
+		}
 		quotientAxiom := Or(
-			And(s.Lt(zero, b), s.Le(zero, left), s.Lt(left, b)),
+			And(s.Lt(zero, b), s.Le(zero, left), s.Lt(left, b), hint),
 			And(s.Lt(b, zero), s.Le(left, zero), s.Lt(b, left)),
 			And(s.Eq(b, zero), s.Eq(q, zero)))
 		remainderAxiom := Or(And(Not(s.Eq(b, zero)), s.Eq(r, left)), And(s.Eq(b, zero), s.Eq(r, zero)))

@@ -167,3 +167,13 @@ def row_by_true_division(a, n, width):
     if i < n:
         row = int(i / width)
         a[row, i - row * width] = 0  #: assumed if (n - 1) // width < a.shape[0] and width >= 1 and width <= a.shape[1]
+
+
+@cuda.jit("void(float64[:], float64[:], int64, int64)")
+def wrapped_by_hand(a, n, period, width):
+    i = cuda.grid(1)
+    if i < n.size:
+        row = int(i / (width + 1)) - 1
+        if row < 0:
+            row += period
+        n[i] = a[row]  #: assumed if period <= a.shape[0] and (n.shape[0] - 1) // (width + 1) <= a.shape[0] and width >= 0 and period >= 1

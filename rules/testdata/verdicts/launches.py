@@ -235,3 +235,11 @@ def padded(a):
 def pads(x):
     x = np.pad(x, (0, -len(x) % 64))
     padded[(len(x) + 63) // 64, 64](x)
+
+
+def counts_registers():
+    @cuda.jit("void(float32[:])")
+    def never_launched(a):
+        a[cuda.grid(1)] = 0  #: assumed
+
+    return never_launched.get_regs_per_thread()
