@@ -57,6 +57,7 @@ func hostileKernels() map[string]string {
 func TestHostileKernelsEnd(t *testing.T) {
 	for name, source := range hostileKernels() {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			result := check(t, filepath.Join(t.TempDir(), "hostile.py"), source)
 			if len(result.Errors) > 0 || result.Summary.Kernels != 1 || len(result.Verdicts) == 0 {
 				t.Errorf("got %+v, with errors %v", result.Summary, result.Errors)

@@ -66,7 +66,7 @@ func isForeign(name external) bool {
 func isBuiltin(name string) bool {
 	return hasWord("len range int float min max abs print tuple list zip enumerate round bool str sum isinstance divmod pow complex "+
 		"dict set frozenset reversed sorted map filter any all getattr setattr hasattr super staticmethod classmethod property type "+
-		"slice iter next open input repr format id hash callable object exit quit exec eval globals vars locals "+
+		"slice iter next open input breakpoint repr format id hash callable object exit quit exec eval globals vars locals "+
 		"Exception ValueError TypeError RuntimeError AssertionError IndexError NotImplementedError", name)
 }
 

@@ -147,7 +147,7 @@ func (l *lowerer) arrayProperty(v *view, e *pyparse.Attribute) value {
 	case "size":
 		return number(v.size())
 	case "ndim":
-		l.doubtful = l.doubtful || v.rank != nil
+		l.countAxes(v.rank)
 		return integer(len(v.open))
 	case "itemsize", "nbytes":
 		if v.elem.guess != nil {
@@ -165,6 +165,13 @@ func (l *lowerer) arrayProperty(v *view, e *pyparse.Attribute) value {
 	flat := *v
 	flat.flat = true
 	return &flat
+}
+
+// countAxes notes that the kernel reads a rank, whose guess may be nil.
+func (l *lowerer) countAxes(rank *guess) {
+	if rank != nil {
+		rank.counted, l.doubtful = true, true
+	}
 }
 
 // complexPart returns the view `v.real` or `v.imag`.

@@ -33,8 +33,8 @@ func (l *lowerer) callBuiltin(name string, c *call) value {
 			return t
 		}
 	case "len":
-		if t, ok := c.arg(0).(*tuple); ok && t.rank != nil {
-			l.doubtful = true
+		if t, ok := c.arg(0).(*tuple); ok {
+			l.countAxes(t.rank)
 		}
 		return number(l.count(c.arg(0), c.node))
 	case "min":

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"math/bits"
 	"slices"
+	"strings"
 
 	"kcheck/internal/ir"
 	"kcheck/internal/model"
@@ -24,6 +25,8 @@ type guess struct {
 	owner    *guess // for an element, its array; for a record's field, the record
 	// knownRank means that only the array's elements are guessed.
 	knownRank bool
+	// counted means that the kernel asks for the rank, so adapts to any.
+	counted bool
 	// suspected means that the rank only comes from an attribute, such as size,
 	// that an object may have as well.
 	suspected bool
@@ -196,6 +199,18 @@ func (gs *guesses) suspectArray(g *guess) {
 	}
 }
 
+// path returns the Python that leads to g from the array that holds it, such
+// as "[0].atoms[0]".
+func (g *guess) path() string {
+	switch {
+	case g.owner == nil:
+		return ""
+	case g.owner.elem == g:
+		return g.owner.path() + "[0" + strings.Repeat(", 0", max(g.owner.rank-1, 0)) + "]"
+	}
+	return g.owner.path() + "." + g.owner.names[slices.Index(g.owner.members, g)]
+}
+
 // wantLike notes that a variable holds both v and other.
 func (gs *guesses) wantLike(v, other *view) {
 	if v.rank != nil && len(v.fixed) == 0 && len(other.fixed) == 0 {
@@ -244,7 +259,7 @@ func (gs *guesses) rankFrom(g *guess) *guess {
 }
 
 // guessedType returns the dtype that g stands for. Each field of a guessed
-// record has room for a complex number, and a nested array has no shape.
+// record has room for a complex number, and a nested array for one element.
 func (gs *guesses) guessedType(g *guess) elemType {
 	const fieldSize = 16
 	if g.names == nil {

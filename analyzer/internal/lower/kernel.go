@@ -30,8 +30,9 @@ type lowerer struct {
 
 	params   []param
 	resolved map[*input]value
-	frozen   map[*ir.Var]bool // by parameter: whether it is a captured value
-	arrays   []*ir.Array      // those that are not parameters
+	frozen   map[*ir.Var]bool     // by parameter: whether it is a captured value
+	nested   map[*guess][]ir.Expr // the shapes of arrays in guessed records
+	arrays   []*ir.Array          // those that are not parameters
 	promises []ir.Expr
 
 	record
@@ -58,7 +59,7 @@ func lowerKernel(ss *scopes, k *model.Kernel, in *inputs) (*ir.Kernel, []param) 
 	for pass, steps := 1, 0; ; pass++ {
 		l := &lowerer{
 			guesses: gs, scopes: ss,
-			resolved: map[*input]value{}, frozen: map[*ir.Var]bool{},
+			resolved: map[*input]value{}, frozen: map[*ir.Var]bool{}, nested: map[*guess][]ir.Expr{},
 		}
 		l.kernel(k, in)
 		if steps += l.steps; !gs.nextPass() || pass == maxPasses || steps > 2*maxSteps {

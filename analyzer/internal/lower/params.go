@@ -1,10 +1,12 @@
 package lower
 
 import (
+	"fmt"
 	"slices"
 
 	"kcheck/internal/ir"
 	"kcheck/internal/model"
+	"kcheck/pyparse"
 )
 
 // A param is a parameter of the IR, with the way to find its argument.
@@ -172,4 +174,32 @@ func (l *lowerer) constantArray(in *input, a *model.Array) *view {
 	}
 	l.arrays = append(l.arrays, array)
 	return wholeArray(array, elemType{DType: a.DType})
+}
+
+// nestedShape returns the extents of an array in a guessed record, as
+// parameters. The record has room for one element, so a run that is given more
+// stops here; proofs go on.
+func (l *lowerer) nestedShape(record *view, member *guess, name string, node pyparse.Node) []ir.Expr {
+	why := unknownAt(node, "the shape of the record field `%s`", name)
+	holder := slices.IndexFunc(l.params, func(p param) bool { return p.Array != nil && p.Array == record.array })
+	if holder < 0 {
+		return slices.Repeat([]ir.Expr{why.as(ir.I64)}, member.rank)
+	}
+	if l.nested[member] == nil {
+		for axis := range member.rank {
+			p := l.params[holder]
+			path := fmt.Sprintf("%s.%s.shape[%d]", record.elem.guess.path(), name, axis)
+			v := l.newVar(p.Name+path, ir.I64)
+			l.frozen[v] = false
+			l.params = append(l.params, param{Param: &ir.Param{Name: v.Name, Var: v, Guessed: true}, input: p.input, part: p.part + path})
+			l.promises = append(l.promises, ir.NewBinary(ir.Ge, v, zero))
+			l.nested[member] = append(l.nested[member], v)
+		}
+	}
+	tooLarge := no
+	for _, extent := range l.nested[member] {
+		tooLarge = or(tooLarge, ir.NewBinary(ir.Gt, extent, one))
+	}
+	l.branch(tooLarge, spanOf(node), func() { l.unsupported(node, why) }, nil)
+	return l.nested[member]
 }

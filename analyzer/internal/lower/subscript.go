@@ -232,7 +232,7 @@ func (l *lowerer) subscriptTuple(t *tuple, i index, e *pyparse.Subscript) value 
 	switch {
 	case !constant:
 		position := l.shared(l.whole(i.value, ir.I64, i.node))
-		if t.rank != nil {
+		if t.rank != nil && !t.rank.counted {
 			return unknownAt(e, "a shape of unknown length")
 		}
 		l.raiseIf(or(ir.NewBinary(ir.Lt, position, ir.Int(-n)), ir.NewBinary(ir.Ge, position, ir.Int(n))), e)

@@ -208,8 +208,7 @@ func (l *lowerer) field(v *view, name string, node pyparse.Node) value {
 		d.elem.guess = member
 		if member.rank > 0 {
 			d.elem.guess, d.rank = l.elemOf(member), member
-			extent := unknownAt(node, "the shape of the record field `%s`", name).as(ir.I64)
-			nested = slices.Repeat([]ir.Expr{extent}, member.rank)
+			nested = l.nestedShape(v, member, name, node)
 		}
 	}
 	d.open = slices.Concat(v.open, packedAxes(nested, f.DType.Size))

@@ -41,6 +41,28 @@ def debugged(a):
 
 
 @cuda.jit
+def nested_in_a_record(particles, n):
+    i = cuda.grid(1)
+    if i < particles.size:
+        p = particles[i]
+        for k in range(len(p.position)):
+            p.position[k] = 0  #: proved
+        for k in range(n):
+            p.velocity[k] = 0  #: assumed if n <= particles[0].velocity.shape[0]
+
+
+@cuda.jit
+def any_rank(a):
+    size = 1
+    for axis in range(a.ndim):
+        size *= a.shape[axis]
+    i = cuda.grid(1)
+    if i < size:
+        breakpoint()
+        a.flat[i] = 0  #: proved
+
+
+@cuda.jit
 def allocates(out):
     weights = np.ones(3)
     scratch = np.empty((2, 4), dtype=np.float32)
