@@ -2,9 +2,12 @@ package analyzer_test
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"kcheck/internal/ir"
 )
 
 // hostileKernels returns programs that would cost a naive analysis exponential
@@ -64,4 +67,31 @@ func TestHostileKernelsEnd(t *testing.T) {
 			}
 		})
 	}
+}
+
+// FuzzCheck follows whatever parses through the host code to well-formed IR and
+// its verdicts, with no internal error.
+func FuzzCheck(f *testing.F) {
+	seeds, _ := filepath.Glob("../rules/testdata/verdicts/*.py")
+	for _, path := range seeds {
+		source, err := os.ReadFile(path)
+		if err != nil {
+			f.Fatal(err)
+		}
+		f.Add(string(source))
+	}
+	path := filepath.Join(f.TempDir(), "fuzz.py")
+	f.Fuzz(func(t *testing.T, source string) {
+		result := check(t, path, source)
+		for _, e := range result.Errors {
+			if strings.Contains(e.Message, "internal error") {
+				t.Error(e.Message)
+			}
+		}
+		for _, instance := range result.Instances {
+			if err := ir.Check(instance.IR); err != nil {
+				t.Error(err)
+			}
+		}
+	})
 }
