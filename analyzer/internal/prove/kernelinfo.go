@@ -12,6 +12,7 @@ import (
 type kernelInfo struct {
 	*ir.Kernel
 	free *model.Binding
+	memory *solver.Memory // shared by the instances of a kernel
 
 	vars []varInfo // by ID
 	// carried lists, for each compound statement, the variables that matter,
@@ -40,9 +41,9 @@ type varInfo struct {
 }
 
 // newKernelInfo surveys k. With everything, every variable matters.
-func newKernelInfo(k *ir.Kernel, everything bool) *kernelInfo {
+func newKernelInfo(k *ir.Kernel, memory *solver.Memory, everything bool) *kernelInfo {
 	info := &kernelInfo{
-		Kernel: k, free: freeBinding(k), vars: make([]varInfo, len(k.Vars)),
+		Kernel: k, free: freeBinding(k), memory: memory, vars: make([]varInfo, len(k.Vars)),
 		carried: map[ir.Stmt][]*ir.Var{}, exits: map[ir.Label]solver.Marks{}, written: map[*ir.Array]bool{},
 	}
 	ir.Walk(k.Body, info.survey)

@@ -39,8 +39,9 @@ func Kernel(instances []*model.Instance) *Result {
 	var faults []*fault
 	var provers []*prover
 	var launches []*trace
+	memory := &solver.Memory{}
 	for _, instance := range instances {
-		p := newProver(instance)
+		p := newProver(instance, memory)
 		provers, launches = append(provers, p), append(launches, p.launches...)
 	}
 	for _, p := range provers {
@@ -91,8 +92,8 @@ const (
 	maxFlaggedCalls = 16 // calls through which one subscript gets a witness
 )
 
-func newProver(instance *model.Instance) *prover {
-	p := &prover{instance: instance, kernel: newKernelInfo(instance.IR, false), assessments: map[proofKey]*assessment{}}
+func newProver(instance *model.Instance, memory *solver.Memory) *prover {
+	p := &prover{instance: instance, kernel: newKernelInfo(instance.IR, memory, false), assessments: map[proofKey]*assessment{}}
 	seen := map[*ir.Access]bool{nil: true}
 	ir.Walk(instance.IR.Body, func(s ir.Stmt) {
 		if access := ir.Accessed(s); !seen[access] {

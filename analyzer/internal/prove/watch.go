@@ -18,7 +18,7 @@ type watch struct {
 // branches such as `if i == 0: left = 0` fold away, and marks tell the rest.
 func (e *example) isUsed(access *ir.Access) bool {
 	w := e.trace.world
-	everything := newKernelInfo(w.kernel.Kernel, true)
+	everything := newKernelInfo(w.kernel.Kernel, w.kernel.memory, true)
 	explorer := newWorld(everything, w.binding, e.values).newExplorer()
 	explorer.watch = &watch{access: access, thread: e.thread}
 	explorer.finish()

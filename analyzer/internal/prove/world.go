@@ -106,7 +106,7 @@ func dtypeOf(k *ir.Kernel, a *ir.Array) *model.DType {
 // newWorld translates a launch, with values already chosen for some symbols.
 func newWorld(k *kernelInfo, binding *model.Binding, chosen map[*ir.Symbol]ir.Const) *world {
 	w := &world{
-		Solver: solver.New(), kernel: k, binding: binding, free: binding == k.free, chosen: chosen,
+		Solver: solver.New(k.memory), kernel: k, binding: binding, free: binding == k.free, chosen: chosen,
 		scalars: map[*ir.Var]value{}, extents: map[*ir.Array][]solver.Term{}, arrays: map[*ir.Array]*model.Array{},
 		bySymbol: map[*ir.Symbol]value{}, names: map[solver.Var]string{},
 		elements: map[string]value{}, extremes: map[*ir.Array][2]solver.Var{}, divisions: map[string]*comparison{},

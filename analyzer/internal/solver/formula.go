@@ -11,6 +11,9 @@ type Formula struct {
 	marks   Marks
 	size    int32 // literals, counting shared ones each time
 	negated *Formula
+
+	seen uint32 // the last traversal that met the formula
+	number int32 // that traversal's note on it
 }
 
 type connective uint8

@@ -25,8 +25,11 @@ const (
 	maxGuesses = 40
 )
 
-func (s *Solver) newSearch(g *group, budget int64) *search {
-	q := &search{s: s, group: g, budget: budget, point: &Model{s, &s.point}, model: &Model{s, &s.candidate}}
+func (s *Solver) newSearch(g *group, wantModel bool) *search {
+	q := &search{s: s, group: g, wantModel: wantModel, budget: refuteBudget, point: &Model{s, &s.point}, model: &Model{s, &s.candidate}}
+	if wantModel {
+		q.budget = solveBudget
+	}
 	for _, f := range g.formulas {
 		q.assume(f, 0)
 	}
@@ -59,7 +62,7 @@ func (q *search) assume(f *Formula, why reasons) {
 // explore decides the current facts and clauses. Unsat comes with the splits
 // that it rests on, so that the caller can skip those that played no part.
 func (q *search) explore(depth int) (Status, reasons) {
-	s, e := q.s, &q.s.linear
+	s, e := q.s, q.s.linear
 	for q.budget > 0 && depth < maxDepth {
 		e.work = 1
 		outcome, v, below := e.solve(s, q.facts)

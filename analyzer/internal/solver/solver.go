@@ -26,14 +26,18 @@ type Solver struct {
 	scratch   []byte
 	epoch     uint32 // of the latest traversal; see node.seen
 	steps     int64
-	linear    eliminator
+	memory *Memory
+	linear *eliminator
+	partition partition
 	// These serve the current search.
 	point, candidate assignment
 }
 
-// New returns an empty solver.
-func New() *Solver {
-	return &Solver{interned: map[string]Var{}, products: map[[2]Var]Var{}, cofactors: map[[2]Var]Term{}}
+// New returns an empty solver that keeps its answers in memory.
+func New(memory *Memory) *Solver {
+	s := &Solver{interned: map[string]Var{}, products: map[[2]Var]Var{}, cofactors: map[[2]Var]Term{}, memory: memory, linear: &memory.linear}
+	s.partition.s = s
+	return s
 }
 
 // Steps returns the work that all queries so far have cost.

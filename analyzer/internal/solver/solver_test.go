@@ -12,7 +12,7 @@ import (
 // decide puts e to both kinds of query, and checks any model with exact arithmetic.
 func decide(t *testing.T, e *expr, spans []interval) Status {
 	t.Helper()
-	s := New()
+	s := New(&Memory{})
 	var vars []Var
 	for _, span := range spans {
 		vars = append(vars, s.NewVar(span.lo, span.hi, 0))
@@ -124,7 +124,7 @@ type indexing struct {
 const perThread Marks = 1
 
 func newIndexing() indexing {
-	s := New()
+	s := New(&Memory{})
 	size := func(lo int64) Term { return s.NewVar(lo, Inf, 0).Term() }
 	k := indexing{Solver: s, d: size(0), h: size(0), w: size(MinusInf), blockDim: size(1), gridDim: size(1)}
 	k.block, k.thread = s.NewVar(0, Inf, perThread).Term(), s.NewVar(0, Inf, perThread).Term()
