@@ -79,7 +79,7 @@ func races(t *testing.T, result *analyzer.Result) bool {
 		}
 	}
 	if launches == 0 {
-		t.Fatalf("%s has no launch to run", result.Files()[0].Path)
+		t.Fatal("the script has no launch to run")
 	}
 	return found
 }

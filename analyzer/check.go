@@ -44,7 +44,7 @@ func Check(ctx context.Context, options Options) (*Result, error) {
 	if err := analysis.Validate(analyzers); err != nil {
 		return nil, err
 	}
-	program := &Program{project: names.Load(ctx, options.Paths, options.Overlay)}
+	program := &Program{workspace: names.NewWorkspace(options.Paths, options.Overlay)}
 	s := &session{ctx: ctx, options: options, program: program, results: map[*analysis.Analyzer]any{}}
 	program.session = s
 	for _, a := range analyzers {

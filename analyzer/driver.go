@@ -31,7 +31,7 @@ func (s *session) run(a *analysis.Analyzer) error {
 	}
 	pass := &analysis.Pass{
 		Analyzer: a,
-		Fset:     s.program.project.Fset,
+		Fset:     s.program.workspace.Fset,
 		ResultOf: map[*analysis.Analyzer]any{Source: s.program},
 		Report:   func(d analysis.Diagnostic) { s.record(a, d) },
 	}

@@ -13,16 +13,18 @@ import (
 
 // A Program is the source that a check has read.
 type Program struct {
-	project *names.Project
-	session *session
+	workspace *names.Workspace
+	session   *session
 }
 
-// Files returns the files that were parsed. Those that have nothing to do
-// with CUDA are not among them.
-func (p *Program) Files() []*pyparse.File { return p.project.Files() }
+// Files returns those that wanted accepts of the files that were read as code.
+// Files that have nothing to do with CUDA are not among them.
+func (p *Program) Files(wanted func(path, source string) bool) []*pyparse.File {
+	return p.workspace.Files(wanted)
+}
 
 // File returns the parsed file that holds span, or nil.
-func (p *Program) File(span ir.Span) *pyparse.File { return p.project.File(span.Pos) }
+func (p *Program) File(span ir.Span) *pyparse.File { return p.workspace.File(span.Pos) }
 
 // Text returns the source in span.
 func (p *Program) Text(span ir.Span) string {
@@ -49,7 +51,7 @@ func (p *Program) Locate(span ir.Span) model.Location {
 // Definition returns the span of the innermost function whose definition,
 // decorators included, covers a line of a file. It parses the file if need be.
 func (p *Program) Definition(path string, line int) (ir.Span, error) {
-	file, err := p.project.Open(path)
+	file, err := p.workspace.Open(path)
 	if err != nil {
 		return ir.Span{}, err
 	}
@@ -86,7 +88,7 @@ func (p *Program) Bind(launch *model.Launch) (binding *model.Binding, err error)
 			binding, err = nil, errors.New(internalError(launch.Kernel, problem))
 		}
 	}()
-	for _, instance := range lower.Instances(p.project, launch.Kernel, []*model.Launch{launch}) {
+	for _, instance := range lower.Instances(p.workspace, launch.Kernel, []*model.Launch{launch}) {
 		if len(instance.Bindings) > 0 {
 			return instance.Bindings[0], nil
 		}

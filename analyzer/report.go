@@ -8,13 +8,13 @@ import (
 	"kcheck/internal/model"
 )
 
-func (s *session) isGiven(span ir.Span) bool { return s.program.project.IsGiven(span.Pos) }
+func (s *session) isGiven(span ir.Span) bool { return s.program.workspace.IsGiven(span.Pos) }
 
 // report gathers what concerns the given files.
 func (s *session) report() model.Report {
 	r := model.Report{
 		Findings: s.shownFindings(),
-		Errors:   slices.Concat(s.program.project.Errors(), s.host.Errors),
+		Errors:   s.host.Errors,
 		Verdicts: s.worstVerdicts(),
 		Summary:  model.Summary{Files: len(s.options.Paths)},
 	}
@@ -76,5 +76,5 @@ func (s *session) worstVerdicts() []model.SiteVerdict {
 }
 
 func (s *session) compare(a, b ir.Span) int {
-	return cmp.Or(s.program.project.Compare(a.Pos, b.Pos), cmp.Compare(a.End, b.End))
+	return cmp.Or(s.program.workspace.Compare(a.Pos, b.Pos), cmp.Compare(a.End, b.End))
 }

@@ -29,7 +29,7 @@ var Host = &analysis.Analyzer{
 	ResultType: reflect.TypeFor[[]model.HostFault](),
 	Run: func(pass *analysis.Pass) (any, error) {
 		s := sessionOf(pass)
-		s.host = host.Analyze(s.ctx, s.program.project, host.Options{Decorators: s.options.Decorators})
+		s.host = host.Analyze(s.ctx, s.program.workspace, host.Options{Decorators: s.options.Decorators})
 		return s.host.Faults, nil
 	},
 }
@@ -43,7 +43,7 @@ var Kernels = &analysis.Analyzer{
 	Run: func(pass *analysis.Pass) (any, error) {
 		s := sessionOf(pass)
 		s.kernels = s.selectKernels()
-		names.InParallel(s.ctx, len(s.kernels), func(i int) { s.kernels[i].analyse(s.program.project) })
+		names.InParallel(s.ctx, len(s.kernels), func(i int) { s.kernels[i].analyse(s.program.workspace) })
 		defects := &model.Defects{}
 		for _, k := range s.kernels {
 			defects.Add(k.Defects)

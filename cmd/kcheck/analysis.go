@@ -118,10 +118,10 @@ func (a *analysis) quote(span ir.Span) string {
 // unusedSuppressions judges the comments of the files that were checked in full.
 func (a *analysis) unusedSuppressions() []*model.Finding {
 	var findings []*model.Finding
-	for _, file := range a.Files() {
-		if !a.job.isGiven(file.Path) || a.failed(file.Path) || !a.job.enabled(selector.UnusedIgnore, file.Path) {
-			continue
-		}
+	isJudged := func(path, source string) bool {
+		return suppress.MayHold(source) && a.job.isGiven(path) && !a.failed(path) && a.job.enabled(selector.UnusedIgnore, path)
+	}
+	for _, file := range a.Files(isJudged) {
 		findings = append(findings, a.suppressions.Unused(file, func(code string) bool {
 			return code != selector.UnusedIgnore && code != selector.BadIndexValue && a.job.enabled(code, file.Path)
 		})...)

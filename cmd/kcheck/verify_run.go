@@ -121,11 +121,11 @@ func (v *verification) bindMessage(message *hook.Message, call ir.Span) (*model.
 // zero span if the analysis has not read that file.
 func (v *verification) findCall(place hook.Place) (best ir.Span) {
 	name := v.job.cwd.Name(place.Path)
-	at := slices.IndexFunc(v.Files(), func(file *pyparse.File) bool { return file.Path == name })
-	if at < 0 {
+	files := v.Files(func(path, _ string) bool { return path == name })
+	if len(files) == 0 {
 		return best
 	}
-	file := v.Files()[at]
+	file := files[0]
 	pyparse.Inspect(file, func(node pyparse.Node) bool {
 		if call, ok := node.(*pyparse.Call); ok && file.Position(call.Pos()).Line <= place.Line && place.Line <= file.Position(call.End()).Line {
 			if _, configured := call.Func.(*pyparse.Subscript); configured || !best.IsValid() {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"kcheck/internal/ir"
 	"kcheck/internal/model"
 	"kcheck/pyparse"
 )
@@ -137,12 +136,6 @@ func (p *program) gather(machines []*machine, seen *progress) *Result {
 	}
 	result.Faults = gatherFaults(machines, seen, kernels)
 	result.Sites = p.gatherSites(seen)
-
-	order := func(a, b ir.Span) int { return cmp.Or(p.project.Compare(a.Pos, b.Pos), cmp.Compare(a.End, b.End)) }
-	slices.SortFunc(result.Kernels, func(a, b *model.Kernel) int { return order(a.Span, b.Span) })
-	slices.SortFunc(result.Sites, func(a, b Site) int { return order(a.Span, b.Span) })
-	slices.SortStableFunc(result.Launches, func(a, b *model.Launch) int { return order(a.Span, b.Span) })
-	slices.SortStableFunc(result.Faults, func(a, b model.HostFault) int { return order(a.Span, b.Span) })
 	return result
 }
 

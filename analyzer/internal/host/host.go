@@ -4,7 +4,10 @@ package host
 
 import (
 	"context"
+	"runtime"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"kcheck/analyzer/internal/names"
 	"kcheck/internal/ir"
@@ -24,7 +27,7 @@ type Result struct {
 	Launches []*model.Launch
 	Sites    []Site
 	Faults   []model.HostFault
-	Errors   []model.FileError // not including the project's
+	Errors   []model.FileError
 }
 
 // A Site is a launch expression in the source.
@@ -46,19 +49,40 @@ type program struct {
 	leading  map[string]bool     // the names of the functions that lead to a launch
 }
 
-// Analyze follows the host code of a project. If ctx ends, the result is partial.
+// maxProjectsAtOnce bounds memory. Each project keeps several cores busy by itself.
+const maxProjectsAtOnce = 4
+
+// Analyze follows the host code of a workspace. If ctx ends, the result is partial.
+func Analyze(ctx context.Context, workspace *names.Workspace, options Options) *Result {
+	projects := workspace.Projects()
+	results := make([]*Result, len(projects))
+	var group errgroup.Group
+	group.SetLimit(min(maxProjectsAtOnce, runtime.GOMAXPROCS(0)))
+	for i, load := range projects {
+		group.Go(func() error {
+			project := load(ctx)
+			results[i] = analyzeProject(ctx, project, options)
+			results[i].Errors = append(project.Errors(), results[i].Errors...)
+			return nil
+		})
+	}
+	_ = group.Wait() // none fails
+	return unite(workspace, results)
+}
+
+// analyzeProject follows the host code of one project.
 //
 // Each module that may lead to a launch has a machine, and they work in four
 // rounds. The first runs scripts, and the functions that nothing calls. The
 // second enters the functions that the first never reached. The third skims
 // those that still hold a launch that nothing reached. The last takes
 // every branch around the launches that are left, only to name their kernels.
-func Analyze(ctx context.Context, project *names.Project, options Options) *Result {
+func analyzeProject(ctx context.Context, project *names.Project, options Options) *Result {
 	if len(project.Seeds()) == 0 {
 		return &Result{}
 	}
 	p := &program{
-		project: project, options: options, natives: newNatives(),
+		project: project, options: options, natives: sharedNatives(),
 		leading: map[string]bool{}, users: map[string][]user{}, renamed: map[string][]string{}, patches: map[string][]change{},
 	}
 	p.findUnits(ctx)
@@ -76,3 +100,5 @@ func Analyze(ctx context.Context, project *names.Project, options Options) *Resu
 	}
 	return p.gather(machines, &seen)
 }
+
+var sharedNatives = sync.OnceValue(newNatives)

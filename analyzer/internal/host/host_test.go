@@ -32,10 +32,9 @@ func analyze(t testing.TB, source string) *Result {
 
 func analyzePaths(t testing.TB, paths []string, overlay map[string][]byte) *Result {
 	t.Helper()
-	project := names.Load(t.Context(), paths, overlay)
-	result := Analyze(t.Context(), project, Options{Decorators: []string{"acme.kernel"}})
-	if failures := append(result.Errors, project.Errors()...); len(failures) > 0 {
-		t.Fatal(failures)
+	result := Analyze(t.Context(), names.NewWorkspace(paths, overlay), Options{Decorators: []string{"acme.kernel"}})
+	if len(result.Errors) > 0 {
+		t.Fatal(result.Errors)
 	}
 	return result
 }
@@ -302,8 +301,7 @@ func TestProjects(t *testing.T) {
 
 func BenchmarkAnalyze(b *testing.B) {
 	paths, _ := filepath.Glob("../../../testdata/cases/*/*.py")
-	project := names.Load(b.Context(), paths, nil)
 	for b.Loop() {
-		Analyze(b.Context(), project, Options{})
+		Analyze(b.Context(), names.NewWorkspace(paths, nil), Options{})
 	}
 }

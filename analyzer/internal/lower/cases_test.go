@@ -15,8 +15,8 @@ func TestSampleProgramsAreFullyModelled(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	project := names.Load(t.Context(), paths, nil)
-	result := host.Analyze(t.Context(), project, host.Options{})
+	workspace := names.NewWorkspace(paths, nil)
+	result := host.Analyze(t.Context(), workspace, host.Options{})
 	launches := map[*model.Kernel][]*model.Launch{}
 	for _, launch := range result.Launches {
 		launches[launch.Kernel] = append(launches[launch.Kernel], launch)
@@ -25,7 +25,7 @@ func TestSampleProgramsAreFullyModelled(t *testing.T) {
 		t.Fatal("no kernels")
 	}
 	for _, k := range result.Kernels {
-		instances := Instances(project, k, launches[k])
+		instances := Instances(workspace, k, launches[k])
 		if len(instances) == 0 {
 			t.Errorf("%s has no instance", k.Name)
 		}

@@ -9,7 +9,7 @@ func (p *Project) Definers(from *Module, name string, limit int) []*Module {
 	return p.definers.get(top.dir+"\x00"+name, func() []*Module {
 		var files []*source
 		for _, s := range p.listing(top) {
-			if text := p.text(s); len(text) <= maxSearchBytes && strings.Contains(text, "def "+name+"(") {
+			if text := p.text(s, nil); len(text) <= maxSearchBytes && strings.Contains(text, "def "+name+"(") {
 				if files = append(files, s); len(files) > limit {
 					return nil
 				}

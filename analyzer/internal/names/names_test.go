@@ -1,6 +1,7 @@
 package names
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,10 +22,10 @@ func TestLoad(t *testing.T) {
 		paths = append(paths, filepath.Join(dir, name))
 		overlay[filepath.Join(dir, name)] = []byte(text)
 	}
-	p := Load(t.Context(), paths, overlay)
+	p := load(t, paths, overlay)
 	var parsed, failed []string
-	for _, file := range p.Files() {
-		if parsed = append(parsed, filepath.Base(file.Path)); p.File(file.Pos()) != file || !p.IsGiven(file.End()) {
+	for _, file := range p.Files(func(_, _ string) bool { return true }) {
+		if parsed = append(parsed, filepath.Base(file.Path)); p.Workspace.File(file.Pos()) != file || p.File(file.Pos()).Span != file.Span || !p.IsGiven(file.End()) {
 			t.Errorf("%s does not hold its own positions", file.Path)
 		}
 	}
@@ -55,16 +56,43 @@ func TestSearchSkipsLinksAndEnvironments(t *testing.T) {
 	if err := os.Symlink(dir, filepath.Join(dir, "loop")); err != nil {
 		t.Log("no symbolic links here:", err)
 	}
-	p := Load(t.Context(), []string{filepath.Join(dir, "kernels.py")}, overlay)
+	p := load(t, []string{filepath.Join(dir, "kernels.py")}, overlay)
 	found := p.Importers(t.Context(), map[*Module][]string{p.Seeds()[0]: {"k"}}, nil)
 	if len(found) != 1 || found[0].File.Path != filepath.Join(dir, "deep/er/user.py") || p.IsGiven(found[0].File.Pos()) {
 		t.Errorf("found %v", found)
 	}
 }
 
+// load returns the one project that the paths make.
+func load(t *testing.T, paths []string, overlay map[string][]byte) *Project {
+	t.Helper()
+	projects := NewWorkspace(paths, overlay).Projects()
+	if len(projects) != 1 {
+		t.Fatalf("got %d projects, want one", len(projects))
+	}
+	return projects[0](t.Context())
+}
+
+func TestProjectsAreTheOutermostRoots(t *testing.T) {
+	dir := t.TempDir()
+	overlay := map[string][]byte{}
+	for _, name := range []string{"app/setup.py", "app/inner/setup.py", "app/x/y.py", "app2/z.py"} {
+		overlay[filepath.Join(dir, name)] = []byte("from numba import cuda\n")
+	}
+	var sizes []int
+	for _, load := range NewWorkspace(slices.Collect(maps.Keys(overlay)), overlay).Projects() {
+		sizes = append(sizes, len(load(t.Context()).Seeds()))
+	}
+	if want := []int{3, 1}; !slices.Equal(sizes, want) {
+		t.Errorf("the projects have %d files, want %d", sizes, want)
+	}
+}
+
 func BenchmarkLoad(b *testing.B) {
 	paths, _ := filepath.Glob("../../../testdata/cases/*/*.py")
 	for b.Loop() {
-		Load(b.Context(), paths, nil)
+		for _, load := range NewWorkspace(paths, nil).Projects() {
+			load(b.Context())
+		}
 	}
 }

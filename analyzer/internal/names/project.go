@@ -1,64 +1,66 @@
-// Package names finds and parses the files of a project, and resolves imports.
-//
-// Work is put off for as long as it can be. A file is parsed only if a byte
-// search suggests that it matters, or when something that matters imports it.
 package names
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"go/token"
-	"maps"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
-	"sync"
+	"strings"
 
 	"kcheck/internal/model"
 	"kcheck/pyparse"
 )
 
-// A Project is the files to check and, lazily, the files around them. Its
+// A Project is those of a workspace's files that may import each other. Its
 // methods are safe for concurrent use.
 type Project struct {
-	Fset *token.FileSet
+	*Workspace
 
-	workDir  string
-	relative bool              // the user spells paths relative to workDir
-	overlay  map[string][]byte // by absolute path
-	given    []*source         // by path
-	seeds    []*Module
-	errors   []model.FileError
+	members []*source // the given ones, by path
+	seeds   []*Module
+	errors  []model.FileError
 
 	sources  memo[*source] // by absolute path
-	folders  memo[folder]
-	roots    memo[root]
 	listings memo[[]*source]
 	definers memo[[]*Module]
 	packages memo[*Module] // folders with no __init__.py
-	parsed   sync.Map      // *token.File to *source
 }
 
-// Load reads the files at paths, using overlay in place of the disk.
-func Load(ctx context.Context, paths []string, overlay map[string][]byte) *Project {
-	p := &Project{Fset: token.NewFileSet(), overlay: map[string][]byte{}}
-	p.workDir, _ = os.Getwd() // without one, relative paths fail when they are read
-	for path, data := range overlay {
-		p.overlay[p.absolute(path)] = data
+// Projects sorts the given files by their outermost root. It returns a function
+// that reads each project, so that the caller decides how many are in memory.
+func (w *Workspace) Projects() []func(context.Context) *Project {
+	roots := make([]string, len(w.given))
+	isRoot := map[string]bool{}
+	for i, r := range w.given {
+		roots[i] = w.rootOf(filepath.Dir(r.abs)).dir
+		isRoot[roots[i]] = true
 	}
-	for _, path := range slices.Sorted(slices.Values(paths)) {
-		p.relative = p.relative || !filepath.IsAbs(path)
-		if s := p.source(p.absolute(path)); !s.given {
-			s.path, s.given = path, true
-			p.given = append(p.given, s)
+	members := map[string][]*record{}
+	var loaders []func(context.Context) *Project
+	for i, top := range roots {
+		for dir := top; dir != filepath.Dir(dir); {
+			if dir = filepath.Dir(dir); isRoot[dir] {
+				top = dir
+			}
 		}
+		if members[top] == nil {
+			loaders = append(loaders, func(ctx context.Context) *Project { return w.loadProject(ctx, members[top]) })
+		}
+		members[top] = append(members[top], w.given[i])
 	}
+	return loaders
+}
 
-	seeds := make([][]*Module, len(p.given))
-	failures := make([][]model.FileError, len(p.given))
-	InParallel(ctx, len(p.given), func(i int) { seeds[i], failures[i] = p.load(p.given[i]) })
+func (w *Workspace) loadProject(ctx context.Context, members []*record) *Project {
+	p := &Project{Workspace: w}
+	for _, r := range members {
+		p.members = append(p.members, p.source(r.abs))
+	}
+	seeds := make([][]*Module, len(members))
+	failures := make([][]model.FileError, len(members))
+	InParallel(ctx, len(members), func(i int) { seeds[i], failures[i] = p.load(p.members[i]) })
 	p.seeds, p.errors = slices.Concat(seeds...), slices.Concat(failures...)
 	return p
 }
@@ -69,7 +71,7 @@ func (p *Project) load(s *source) ([]*Module, []model.FileError) {
 	if err != nil {
 		return nil, []model.FileError{fileError(s.path, err)}
 	}
-	text := s.decode(data)
+	text := p.text(s, data)
 	if !mentionsCUDA(text) && !hasLaunch(text) {
 		return nil, nil
 	}
@@ -98,91 +100,19 @@ func (p *Project) Seeds() []*Module { return p.seeds }
 // Errors lists the given files that could not be checked, by path.
 func (p *Project) Errors() []model.FileError { return p.errors }
 
-// Files returns every file parsed so far, by path.
-func (p *Project) Files() []*pyparse.File {
-	files := map[string]*pyparse.File{}
-	for _, s := range p.parsed.Range {
-		files[s.(*source).file.Path] = s.(*source).file
-	}
-	var sorted []*pyparse.File
-	for _, path := range slices.Sorted(maps.Keys(files)) {
-		sorted = append(sorted, files[path])
-	}
-	return sorted
+// File returns the project's own tree of the file that holds pos.
+func (p *Project) File(pos token.Pos) *pyparse.File { return p.source(p.holder(pos).abs).file }
+
+// SameProject reports whether two modules may import each other.
+func (p *Project) SameProject(a, b *Module) bool {
+	first, second := p.Root(a), p.Root(b)
+	return isWithin(first, second) || isWithin(second, first)
 }
 
-// File returns the parsed file that holds pos, or nil.
-func (p *Project) File(pos token.Pos) *pyparse.File { return p.holder(pos).file }
-
-// IsGiven reports whether pos lies in one of the files that Load was given.
-func (p *Project) IsGiven(pos token.Pos) bool { return p.holder(pos).given }
-
-// Compare orders positions by path and then by offset, whatever order the
-// files were parsed in.
-func (p *Project) Compare(a, b token.Pos) int {
-	return cmp.Or(cmp.Compare(p.path(a), p.path(b)), cmp.Compare(a, b))
+func isWithin(path, dir string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return ok && (rest == "" || os.IsPathSeparator(rest[0]) || os.IsPathSeparator(dir[len(dir)-1]))
 }
 
-// Open returns the file at path, parsing it if need be.
-func (p *Project) Open(path string) (*pyparse.File, error) {
-	s := p.source(p.absolute(path))
-	p.parse(s, nil)
-	return s.file, s.err
-}
-
-func (p *Project) path(pos token.Pos) string {
-	if file := p.Fset.File(pos); file != nil {
-		return file.Name()
-	}
-	return ""
-}
-
-var nowhere source
-
-func (p *Project) holder(pos token.Pos) *source {
-	if s, ok := p.parsed.Load(p.Fset.File(pos)); ok {
-		return s.(*source)
-	}
-	return &nowhere
-}
-
-func (p *Project) absolute(path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	if abs, err := filepath.Abs(path); err == nil {
-		return abs
-	}
-	return path
-}
-
-// InParallel calls work for each index below n, on all cores, until ctx ends.
-func InParallel(ctx context.Context, n int, work func(i int)) {
-	next := make(chan int, n)
-	for i := range n {
-		next <- i
-	}
-	close(next)
-	var group sync.WaitGroup
-	for range min(n, runtime.GOMAXPROCS(0)) {
-		group.Go(func() {
-			for i := range next {
-				if ctx.Err() == nil {
-					work(i)
-				}
-			}
-		})
-	}
-	group.Wait()
-}
-
-// A memo computes each key's value once.
-type memo[T any] struct{ entries sync.Map }
-
-func (m *memo[T]) get(key string, compute func() T) T {
-	entry, ok := m.entries.Load(key)
-	if !ok {
-		entry, _ = m.entries.LoadOrStore(key, sync.OnceValue(compute))
-	}
-	return entry.(func() T)()
-}
+// Root returns the top folder of the project that m is in.
+func (p *Project) Root(m *Module) string { return p.rootOf(m.dir).dir }

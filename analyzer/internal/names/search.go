@@ -29,8 +29,8 @@ const (
 	special // a link, which an import follows and the search does not, or a device
 )
 
-func (p *Project) folder(dir string) folder {
-	return p.folders.get(dir, func() folder {
+func (w *Workspace) folder(dir string) folder {
+	return w.folders.get(dir, func() folder {
 		entries := folder{}
 		for _, entry := range readDir(dir) {
 			switch {
@@ -42,7 +42,7 @@ func (p *Project) folder(dir string) folder {
 				entries[entry.Name()] = special
 			}
 		}
-		for path := range p.overlay {
+		for path := range w.overlay {
 			if rest, ok := strings.CutPrefix(path, dir+string(filepath.Separator)); ok {
 				name, _, nested := strings.Cut(rest, string(filepath.Separator))
 				if entries[name] = regularFile; nested {
@@ -64,9 +64,9 @@ func readDir(dir string) []os.DirEntry {
 }
 
 // has tests for one name without listing the directory, which may be huge.
-func (p *Project) has(dir, name string) bool {
+func (w *Workspace) has(dir, name string) bool {
 	path := filepath.Join(dir, name)
-	if _, ok := p.overlay[path]; ok {
+	if _, ok := w.overlay[path]; ok {
 		return true
 	}
 	_, err := os.Lstat(path)
@@ -81,28 +81,28 @@ type root struct {
 	marked bool
 }
 
-func (p *Project) rootOf(dir string) root {
-	return p.roots.get(dir, func() root {
+func (w *Workspace) rootOf(dir string) root {
+	return w.roots.get(dir, func() root {
 		parent := filepath.Dir(dir)
 		home, _ := os.UserHomeDir()
 		if parent == dir || dir == home || dir == filepath.Clean(os.TempDir()) {
 			return root{dir: dir}
 		}
 		for _, marker := range []string{".git", "pyproject.toml", "setup.py", "setup.cfg"} {
-			if p.has(dir, marker) {
+			if w.has(dir, marker) {
 				return root{dir: dir, marked: true}
 			}
 		}
-		if above := p.rootOf(parent); above.marked {
+		if above := w.rootOf(parent); above.marked {
 			return above
 		}
-		return root{dir: p.outsidePackages(dir)}
+		return root{dir: w.outsidePackages(dir)}
 	})
 }
 
 // outsidePackages returns the nearest folder, from dir up, that is no package.
-func (p *Project) outsidePackages(dir string) string {
-	for p.folder(dir)[packageFile] != absent && filepath.Dir(dir) != dir {
+func (w *Workspace) outsidePackages(dir string) string {
+	for w.folder(dir)[packageFile] != absent && filepath.Dir(dir) != dir {
 		dir = filepath.Dir(dir)
 	}
 	return dir
@@ -171,8 +171,8 @@ func (p *Project) Importers(ctx context.Context, offers map[*Module][]string, kn
 		for _, s := range p.listing(top) {
 			searches[s] = append(searches[s], q)
 		}
-		for _, s := range p.given {
-			if !top.marked || strings.HasPrefix(s.abs, top.dir) {
+		for _, s := range p.members {
+			if !top.marked || isWithin(s.abs, top.dir) {
 				searches[s] = append(searches[s], q)
 			}
 		}
@@ -209,12 +209,3 @@ func (p *Project) uses(s *source, modules, names map[string]bool) bool {
 	}
 	return false
 }
-
-// SameProject reports whether two modules may import each other.
-func (p *Project) SameProject(a, b *Module) bool {
-	first, second := p.rootOf(a.dir), p.rootOf(b.dir)
-	return strings.HasPrefix(first.dir, second.dir) || strings.HasPrefix(second.dir, first.dir)
-}
-
-// Root returns the top folder of the project that m is in.
-func (p *Project) Root(m *Module) string { return p.rootOf(m.dir).dir }

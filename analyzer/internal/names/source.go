@@ -1,23 +1,15 @@
 package names
 
 import (
-	"bytes"
-	"errors"
-	"fmt"
-	"io"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 
 	"kcheck/pyparse"
 )
 
-// A source is a file that may not have been read yet.
+// A source is a project's view of a file, which may not have been read yet.
 type source struct {
-	path  string // as shown to the user
-	abs   string
-	given bool
+	*record
 
 	decodeOnce sync.Once
 	text       string
@@ -32,79 +24,29 @@ type source struct {
 }
 
 func (p *Project) source(abs string) *source {
-	return p.sources.get(abs, func() *source { return &source{path: abs, abs: abs} })
+	return p.sources.get(abs, func() *source { return &source{record: p.record(abs)} })
 }
 
-func (p *Project) read(abs string) ([]byte, error) {
-	if data, ok := p.overlay[abs]; ok {
-		return data, nil
-	}
-	// Opening a FIFO would block, so the kind of file is tested first.
-	info, err := os.Stat(abs)
-	switch {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, errors.New("not a regular file")
-	case info.Size() > pyparse.MaxFileSize:
-		return nil, fmt.Errorf("larger than %d MiB", pyparse.MaxFileSize>>20)
-	}
-	file, err := os.Open(abs)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-	_, err = data.ReadFrom(io.LimitReader(file, pyparse.MaxFileSize+1))
-	return data.Bytes(), err
-}
-
-// decode returns the file's code for searching. If it cannot be decoded, its
-// bytes still tell whether that is worth an error.
-func (s *source) decode(data []byte) string {
+// text returns a file's code for searching, or "" if it cannot be read. It reads
+// the file if data is nil.
+func (p *Project) text(s *source, data []byte) string {
 	s.decodeOnce.Do(func() {
-		var err error
-		if s.text, err = pyparse.Decode(s.path, data); err != nil {
-			s.text = string(data)
+		if data == nil {
+			data, _ = p.read(s.abs)
 		}
+		// If it cannot be decoded, its bytes still tell whether that is worth an error.
+		s.text, _ = pyparse.Decode(s.path, data)
 	})
 	return s.text
-}
-
-// text returns the code of a file, or "" if it cannot be read.
-func (p *Project) text(s *source) string {
-	if s.given {
-		return s.decode(nil) // Load has decoded it
-	}
-	data, _ := p.read(s.abs)
-	return s.decode(data)
 }
 
 // parse fills in the file's tree or its error. It reads the file if data is nil.
 func (p *Project) parse(s *source, data []byte) {
 	s.parseOnce.Do(func() {
-		if data == nil {
-			if data, s.err = p.read(s.abs); s.err != nil {
-				return
-			}
+		if s.file, s.err = p.Workspace.parse(s.record, data); s.err == nil {
+			s.modules = modulesOf(s)
 		}
-		if s.file, s.err = pyparse.Parse(p.Fset, p.shown(s), data); s.err != nil {
-			s.file = nil
-			return
-		}
-		s.modules = modulesOf(s)
-		p.parsed.Store(p.Fset.File(s.file.Pos()), s)
 	})
-}
-
-// shown spells a file's path the way the user spelled the others.
-func (p *Project) shown(s *source) string {
-	if !s.given && p.relative {
-		if path, err := filepath.Rel(p.workDir, s.abs); err == nil {
-			return path
-		}
-	}
-	return s.path
 }
 
 // mentionsCUDA reports whether text may use Numba CUDA, perhaps by way of a
@@ -186,7 +128,7 @@ func words(text string) func(yield func(string) bool) {
 // importWords returns the words on the lines of a file that hold an import.
 func (p *Project) importWords(s *source) []string {
 	s.importsOnce.Do(func() {
-		for rest := p.text(s); ; {
+		for rest := p.text(s, nil); ; {
 			at := strings.Index(rest, "import ")
 			if at < 0 {
 				return

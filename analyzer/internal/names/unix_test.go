@@ -28,7 +28,7 @@ func TestUnreadableFiles(t *testing.T) {
 	); err != nil {
 		t.Fatal(err)
 	}
-	p := Load(t.Context(), []string{at("good.py"), at("huge.py"), at("loop.py"), at("pipe.py")}, nil)
+	p := load(t, []string{at("good.py"), at("huge.py"), at("loop.py"), at("pipe.py")}, nil)
 	var got []string
 	for _, failure := range p.Errors() {
 		got = append(got, filepath.Base(failure.Path)+": "+failure.Message)

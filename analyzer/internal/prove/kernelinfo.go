@@ -11,7 +11,7 @@ import (
 // kernelInfo is what every world needs to know about a kernel's text.
 type kernelInfo struct {
 	*ir.Kernel
-	free *model.Binding
+	free   *model.Binding
 	memory *solver.Memory // shared by the instances of a kernel
 
 	vars []varInfo // by ID

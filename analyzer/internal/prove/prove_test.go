@@ -15,15 +15,15 @@ import (
 
 func BenchmarkCases(b *testing.B) {
 	paths, _ := filepath.Glob("../../../testdata/cases/*/*.py")
-	project := names.Load(b.Context(), paths, nil)
-	program := host.Analyze(b.Context(), project, host.Options{})
+	workspace := names.NewWorkspace(paths, nil)
+	program := host.Analyze(b.Context(), workspace, host.Options{})
 	launches := map[*model.Kernel][]*model.Launch{}
 	for _, l := range program.Launches {
 		launches[l.Kernel] = append(launches[l.Kernel], l)
 	}
 	var kernels [][]*model.Instance
 	for _, k := range program.Kernels {
-		kernels = append(kernels, lower.Instances(project, k, launches[k]))
+		kernels = append(kernels, lower.Instances(workspace, k, launches[k]))
 	}
 	for b.Loop() {
 		for _, instances := range kernels {

@@ -12,8 +12,8 @@ type Formula struct {
 	size    int32 // literals, counting shared ones each time
 	negated *Formula
 
-	seen uint32 // the last traversal that met the formula
-	number int32 // that traversal's note on it
+	seen   uint32 // the last traversal that met the formula
+	number int32  // that traversal's note on it
 }
 
 type connective uint8

@@ -1,8 +1,8 @@
 package solver
 
 import (
-"cmp"
-"slices"
+	"cmp"
+	"slices"
 )
 
 // A Status is the answer to a query.

@@ -26,8 +26,8 @@ type Solver struct {
 	scratch   []byte
 	epoch     uint32 // of the latest traversal; see node.seen
 	steps     int64
-	memory *Memory
-	linear *eliminator
+	memory    *Memory
+	linear    *eliminator
 	partition partition
 	// These serve the current search.
 	point, candidate assignment

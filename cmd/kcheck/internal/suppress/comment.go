@@ -4,6 +4,7 @@ package suppress
 import (
 	"errors"
 	"go/token"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -22,6 +23,12 @@ type directive struct {
 
 	scope scope
 	used  bool
+}
+
+// MayHold is a quick test of whether source may have a directive. Each has the
+// letters that begin both "kcheck" and a rule's code.
+func MayHold(source string) bool {
+	return slices.ContainsFunc([]string{"kc", "KC", "Kc", "kC"}, func(start string) bool { return strings.Contains(source, start) })
 }
 
 // parseComment returns the directives anywhere in a comment.
