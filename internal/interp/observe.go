@@ -16,6 +16,7 @@ type observer struct {
 	blocksAbsent bool  // some thread of the grid is not run
 	event        Event
 	reachable    map[int][]bool
+	idioms       *idioms // nil until a read meets an atomic
 
 	races       []model.DataRace
 	pairs       map[[2]int32]*pair

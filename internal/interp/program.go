@@ -28,7 +28,7 @@ type step struct {
 	// site and access number the statement and its *ir.Access, by the first
 	// step that has each. One statement can be compiled more than once.
 	site, access int32
-	// acquires marks an atomic that can tell its thread that others are done,
+	// acquires marks an access that can tell its thread that others are done,
 	// as taking a lock does.
 	acquires bool
 	// patience is how often a jump back is taken before other lanes get a
@@ -82,6 +82,9 @@ func Compile(kernel *ir.Kernel, options flat.Options) *Program {
 			s.site, s.access = number(s.Stmt, pc), number(s.Access, pc)
 			p.noteUsage(s)
 		}
+	}
+	if fences {
+		p.markFlags()
 	}
 	p.allocateSlots()
 	return p

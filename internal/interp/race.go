@@ -42,7 +42,7 @@ func (b *block) checkRaces(s *step, lane int, r *region, c *cell) {
 	for link := c.history; link != 0; {
 		old := &r.records[link-1]
 		link = old.next
-		if (s.kind == model.Write || b.steps[old.site].kind == model.Write) && !b.ordered(old, lane) {
+		if first := &b.steps[old.site]; mayConflict(first, s) && !b.ordered(old, lane) && !b.isIntended(first, s) {
 			b.noteRace(old, &now, s, lane)
 		}
 		if old.site != s.site {
@@ -67,6 +67,17 @@ func (b *block) checkRaces(s *step, lane int, r *region, c *cell) {
 	r.records = append(r.records, now)
 	b.budget.spend(int64(cap(r.records)-before) * int64(unsafe.Sizeof(now)))
 	c.history = int32(len(r.records))
+}
+
+// mayConflict reports whether two accesses are neither both reads nor both atomic.
+func mayConflict(a, b *step) bool { return a.kind != b.kind || a.kind == model.Write }
+
+// isIntended reports whether two accesses that may conflict are an atomic and a peek.
+func (m *machine) isIntended(a, b *step) bool {
+	if a.kind == model.Update {
+		a, b = b, a
+	}
+	return a.kind == model.Read && b.kind == model.Update && m.isPeek(a, b)
 }
 
 // ordered reports whether a past access happens before what a lane does now.

@@ -177,8 +177,12 @@ func TestKindsOfRace(t *testing.T) {
 		"same value": {func(b *kt.Builder, a *ir.Array) { b.Store(b.At(a, tid), tid) }, summary{races: true, sameValue: true}},
 		"atomics": {func(b *kt.Builder, a *ir.Array) {
 			b.Atomic(ir.AtomicAdd, b.At(a, first), tid)
-			b.Load(b.At(a, first))
+			b.Atomic(ir.AtomicMax, b.At(a, first), tid)
 		}, summary{}},
+		"atomic and read": {func(b *kt.Builder, a *ir.Array) {
+			b.Atomic(ir.AtomicAdd, b.At(a, first), tid)
+			b.Load(b.At(a, first))
+		}, summary{races: true}},
 		"store and atomic": {func(b *kt.Builder, a *ir.Array) {
 			b.If(is(gid, ir.Eq, 0), func() { b.Store(b.At(a, first), tid) })
 			b.Sync(ir.BlockScope)

@@ -86,7 +86,8 @@ type Touch struct {
 }
 
 // A DataRace is a pair of accesses by which two threads reach one element,
-// one with a plain write, and with nothing to order them.
+// with nothing to order them: a plain write and any other, or an atomic update
+// and a plain read.
 type DataRace struct {
 	First, Second  Touch   // in the order run
 	Index, Extents []int64 // of Second, after any wrap
@@ -99,9 +100,10 @@ type DataRace struct {
 	ValueMadeUp bool
 }
 
-// Writer returns a plain write of the race first, and then the other access.
+// Writer returns the race's plain write, or else its atomic update, and then
+// the other access.
 func (r *DataRace) Writer() (writer, other Touch) {
-	if r.First.Kind == Write {
+	if r.First.Kind == Write || r.Second.Kind == Read {
 		return r.First, r.Second
 	}
 	return r.Second, r.First
