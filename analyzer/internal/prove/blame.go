@@ -21,8 +21,11 @@ type assessment struct {
 	used      []limit
 }
 
+// survey returns an assessment without the contract, which costs most.
+func (o obligation) survey() *assessment { return &assessment{obligation: o, limits: o.limits()} }
+
 func (o obligation) assess() *assessment {
-	a := &assessment{obligation: o, limits: o.limits()}
+	a := o.survey()
 	a.conditions, a.used, a.hasContract = o.contract(a.limits)
 	a.isGuarded = a.hasContract && !slices.ContainsFunc(a.used, func(l limit) bool { return l.usesGrid })
 	return a
@@ -158,16 +161,14 @@ func (o obligation) guardBy(limits []limit, extent solver.Term) *guardTag {
 
 // crossedAxes finds two axes that are each limited by the other's extent alone.
 func (a *assessment) crossedAxes() *model.Guard {
-	if a.transposesInPlace() {
-		return nil
-	}
 	for axis, source := range a.access.Axes {
 		if axis == a.axis || source.Extent == nil {
 			continue
 		}
 		other := obligation{a.trace, claim{a.access, axis, pastEnd}, a.visit}
 		g := a.guardBy(a.used, other.extent())
-		if g != nil && !other.extent().Equal(a.extent()) && !other.holdsGiven() && other.guardBy(other.limits(), a.extent()) != nil {
+		if g != nil && !other.extent().Equal(a.extent()) && !other.holdsGiven() && other.guardBy(other.limits(), a.extent()) != nil &&
+			!a.transposesInPlace() {
 			return g.flawed(model.OtherAxis)
 		}
 	}
@@ -277,4 +278,19 @@ func (a *assessment) isHopeless() bool {
 		return true
 	}
 	return a.access.Space != ir.Global && a.Marks(a.excess())&(symbolic|position) == 0
+}
+
+// restsOnMask reports whether a neighbour is out of range only because kcheck
+// chose the contents of a mask. Masks are made to keep a stencil off the edges.
+func (f *fault) restsOnMask() bool {
+	if f.guard == nil || f.guard.Flaw != model.TooLoose || f.Marks(f.index())&fromData != 0 {
+		return false
+	}
+	isThreshold := slices.ContainsFunc(f.literals(), func(l pathLiteral) bool {
+		return l.guardTag != nil && l.ordering && f.Marks(l.Term)&fromData != 0
+	})
+	return !isThreshold && f.visit.path.allMarks()&fromData != 0 && slices.ContainsFunc(f.seen.MadeUp.Params, func(i int) bool {
+		mask := f.kernel.Params[i].Array
+		return mask != nil && mask != f.access.Array && f.isSteady(mask) && (mask.Rank > 1 || f.arrays[mask].DType.Scalar == ir.Bool)
+	})
 }

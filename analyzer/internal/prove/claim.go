@@ -94,19 +94,31 @@ func (o obligation) countsFromEnd() bool {
 // wrapsOtherEdge reports whether the kernel wraps the other end of the same axis,
 // which says that it treats the array as periodic.
 func (o obligation) wrapsOtherEdge() bool {
-	return slices.ContainsFunc(o.visits, func(v *visit) bool {
-		if v.access.Array != o.access.Array || len(v.index) <= o.axis {
-			return false
-		}
+	return slices.ContainsFunc(o.reworkedVisits(arrayAxis{o.access.Array, o.axis}), func(v *visit) bool {
 		division := o.divisions[v.index[o.axis].Key()]
 		if division != nil && o.HasRemainder(v.index[o.axis]) {
 			return !o.HasRemainder(o.index())
 		}
 		// Written with a test, the neighbour of the last element is element 0.
 		atLast := solver.And(o.Eq(o.Plus(o.index(), 2), o.extent()), o.Le(solver.Const(roomy), o.extent()))
-		return o.Complexity(v.index[o.axis]) > 0 && o.Complexity(o.index()) == 0 && !o.Refutes(atLast, o.given(v.path)...) &&
+		return o.Complexity(o.index()) == 0 && !o.Refutes(atLast, o.given(v.path)...) &&
 			o.Refutes(solver.Not(o.Eq(v.index[o.axis], solver.Term{})), o.given(v.path, atLast)...)
 	})
+}
+
+func (t *trace) reworkedVisits(at arrayAxis) []*visit {
+	const maxListed = 32
+	if t.reworked == nil {
+		t.reworked = map[arrayAxis][]*visit{}
+		for _, v := range t.visits {
+			for axis, index := range v.index {
+				if key := (arrayAxis{v.access.Array, axis}); len(t.reworked[key]) < maxListed && t.Complexity(index) > 0 {
+					t.reworked[key] = append(t.reworked[key], v)
+				}
+			}
+		}
+	}
+	return t.reworked[at]
 }
 
 // A pathLiteral is an inequality on the way to a visit.

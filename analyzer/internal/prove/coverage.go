@@ -29,7 +29,7 @@ func (p *prover) findShortfalls(defects *model.Defects) {
 		if s == nil {
 			continue
 		}
-		isCovered := false
+		isCovered := p.isWarmUp(s)
 		for j, other := range p.launches {
 			isCovered = isCovered || completes(other, found[j], p.launches[i], s)
 		}
@@ -37,6 +37,14 @@ func (p *prover) findShortfalls(defects *model.Defects) {
 			defects.Shortfalls = append(defects.Shortfalls, s)
 		}
 	}
+}
+
+// isWarmUp reports whether s is of a lone thread, in a program that also launches
+// the kernel in earnest. Such a launch is only there to compile it.
+func (p *prover) isWarmUp(s *model.Shortfall) bool {
+	return s.Witness.Run.Grid.Count()*s.Witness.Run.Block.Count() == 1 && slices.ContainsFunc(p.allLaunches, func(t *trace) bool {
+		return t.binding.Launch.Span != s.Launch.Span && !(t.grid[0].Equal(one) && t.block[0].Equal(one))
+	})
 }
 
 // completes reports whether another launch of the same array, with its own
@@ -124,6 +132,10 @@ func (p *prover) beyondGrid(o obligation) *model.Shortfall {
 		}
 		guard := o.upperGuard(coordinate)
 		if !slices.Contains(vars, coordinate) || guard == nil || !o.isSizedFromArray(size, guard) {
+			continue
+		}
+		// If the guard is on the global position, a larger block is not what is missing.
+		if coordinate == o.thread[axis] && slices.Contains(o.Vars(guard.Term), o.blockIdx[axis]) && !o.grid[axis].Equal(one) {
 			continue
 		}
 		outside := slices.Concat(o.given(o.visit.path), o.inRange())
@@ -248,13 +260,15 @@ func (p *prover) missed(o obligation, e *example, first, last int64) *model.Shor
 			return nil
 		}
 	}
-	if p.touches(e.run, array, element) {
+	// Sizes at which the kernel leaves an array are not ones that it was meant for.
+	chosen := e.chosenIn(o.inputsOf())
+	if len(chosen) > 0 && t.strays() || p.touches(e.run, array, element) {
 		return nil
 	}
 
 	w := &model.Witness{
 		Kind: model.Untouched, Run: e.run, Sites: []ir.Span{o.access.Span}, Root: array, Array: array.Name,
-		Shape: e.run.Args[p.kernel.paramIndex(array)].Shape, Index: element, Chosen: e.chosenIn(o.inputsOf()),
+		Shape: e.run.Args[p.kernel.paramIndex(array)].Shape, Index: element, Chosen: chosen,
 	}
 	severity := model.Error
 	if len(w.Chosen) > 0 || o.Marks(o.block[0])&occupancy != 0 && o.coveredByLargerBlock(first) {
@@ -268,6 +282,20 @@ func (p *prover) missed(o obligation, e *example, first, last int64) *model.Shor
 		s.GridAxes = o.gridAxes(o.visit)
 	}
 	return s
+}
+
+// strays reports whether some index runs past its end, whatever the arrays hold.
+func (t *trace) strays() bool {
+	return slices.ContainsFunc(t.visits, func(v *visit) bool {
+		for axis, source := range v.access.Axes {
+			if o := (obligation{t, claim{v.access, axis, pastEnd}, v}); source.Extent != nil && !o.restsOnData() {
+				if _, status := t.Solve(t.given(v.path, o.failure())...); status == solver.Sat {
+					return true
+				}
+			}
+		}
+		return false
+	})
 }
 
 // coveredByLargerBlock reports whether another block size that the driver may

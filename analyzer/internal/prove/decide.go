@@ -107,6 +107,9 @@ func (p *prover) readLaunches(r *ruling) {
 	if r.fault == nil && !p.isSpent() {
 		r.fault = p.faultInText(r.own, unsafe)
 	}
+	if r.fault != nil && r.fault.restsOnMask() {
+		r.fault = nil
+	}
 	if r.fault != nil {
 		r.verdict = model.Flagged
 	}
@@ -166,7 +169,7 @@ func (p *prover) lowerClaim(c claim) claim {
 	if c.isWrap() && len(visits) > 0 {
 		// One visit of an unrolled loop may be constant by accident.
 		everyVisit := !slices.ContainsFunc(visits, func(v *visit) bool { return !(obligation{p.free, c, v}).countsFromEnd() })
-		if everyVisit || (obligation{p.free, c, visits[0]}).wrapsOtherEdge() {
+		if everyVisit || len(p.free.unproved(c)) > 0 && (obligation{p.free, c, visits[0]}).wrapsOtherEdge() {
 			c.side = beforeStart
 		}
 	}

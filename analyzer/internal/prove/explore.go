@@ -24,8 +24,17 @@ type trace struct {
 	counters map[solver.Var]*loopRecord
 
 	byAccess map[*ir.Access][]*visit
+	// reworked lists, for each array and axis, the visits whose index has a %, a
+	// choice or the like in it.
+	reworked map[arrayAxis][]*visit
 	proofs   map[proofKey]bool
-	probed   *probing
+	// probed is the run of the edge blocks, and confirmed that of the latest witness.
+	probed, confirmed *replayed
+}
+
+type arrayAxis struct {
+	array *ir.Array
+	axis  int
 }
 
 // A visit is one arrival at an access. An unrolled loop gives several.
@@ -106,6 +115,18 @@ func (e *explorer) finish() *trace {
 // given returns all that holds for a thread on path p.
 func (t *trace) given(p *path, more ...*solver.Formula) []*solver.Formula {
 	return slices.Concat(t.facts, t.inGrid[:], t.inBlock[:], p.since(nil), more)
+}
+
+// tests returns the terms of every condition on the way to an access.
+func (t *trace) tests() []solver.Term {
+	var terms []solver.Term
+	seen := map[*path]bool{nil: true}
+	for _, v := range t.visits {
+		for p := v.path; !seen[p]; p = p.parent {
+			seen[p], terms = true, append(terms, termsOf(p.cond)...)
+		}
+	}
+	return terms
 }
 
 func (e *explorer) get(st *state, v *ir.Var) value {
@@ -195,7 +216,7 @@ func (e *explorer) step(s ir.Stmt, st *state) *state {
 		st.path = st.path.and(e.unknown(ir.Bool, opaque).truth, ir.Span{})
 	case *ir.If:
 		cond := e.values.condition(s.Cond)
-		then, otherwise := st.fork(cond, s.Span), st.fork(solver.Not(cond), s.Span)
+		then, otherwise := st.fork(cond, s.Span), st.narrow(solver.Not(cond), s.Span)
 		return e.join(e.run(s.Then, then), e.run(s.Else, otherwise), e.kernel.carried[s])
 	case *ir.Block:
 		jumps := e.enter(s.Label)

@@ -44,7 +44,7 @@ func (p *prover) findHazards(defects *model.Defects) {
 		}
 		seen[s.key()] = true
 		hazards := s.hazards()
-		// A hazard of chosen sizes must not be one of small arrays or deep blocks alone.
+		// A hazard of chosen sizes must not be one of small arrays, equal offsets or deep blocks alone.
 		for _, other := range []staging{{room: 8}, {room: 1, flat: true}} {
 			if len(hazards) == 0 || len(s.chosen) == 0 {
 				break
@@ -126,6 +126,9 @@ func (p *prover) newScene(t *trace, how staging) *scene {
 		if t == p.free {
 			wishes = slices.Clone(p.conditions)
 		}
+		if how.room > 1 {
+			wishes = append(wishes, t.offsetsApart(2*block+1)...)
+		}
 		wishes = append(wishes, t.sizeWishes(2*block+1, how.room)...)
 	}
 	e := t.settle(t.solveWishing(needs, wishes))
@@ -135,13 +138,9 @@ func (p *prover) newScene(t *trace, how staging) *scene {
 	s := &scene{prover: p, trace: t, original: t, run: e.filled(ramp)}
 	if len(t.symbols) > 0 {
 		s.trace = newWorld(p.kernel, t.binding, e.values).explore()
-		var inputs []solver.Term
-		seen := map[*path]bool{nil: true}
+		inputs := t.tests()
 		for _, v := range t.visits {
 			inputs = append(inputs, v.index...)
-			for p := v.path; !seen[p]; p = p.parent {
-				seen[p], inputs = true, append(inputs, termsOf(p.cond)...)
-			}
 		}
 		for axis := range 3 {
 			if e.run.Grid[axis]*e.run.Block[axis] > 1 {
@@ -151,6 +150,29 @@ func (p *prover) newScene(t *trace, how staging) *scene {
 		s.chosen = e.chosenIn(inputs)
 	}
 	return s
+}
+
+// offsetsApart asks for the open arguments that only select a part of an array,
+// such as a source and a target row, to be at least distance apart.
+func (t *trace) offsetsApart(distance int64) []*solver.Formula {
+	var shifts []solver.Term
+	for _, v := range t.visits {
+		for _, c := range v.coordinate {
+			_, shift := t.Separate(c, varying)
+			shifts = append(shifts, shift)
+		}
+	}
+	offsets := slices.DeleteFunc(without(t.varsOf(symbolic, shifts...), t.Vars(t.tests()...)), func(v solver.Var) bool {
+		s := t.symbolOf(v)
+		return s == nil || s.IsSize
+	})
+	var wishes []*solver.Formula
+	for _, gap := range []int64{distance, 1} {
+		for i := 1; i < len(offsets); i++ {
+			wishes = append(wishes, t.Le(t.Plus(offsets[i-1].Term(), gap), offsets[i].Term()))
+		}
+	}
+	return wishes
 }
 
 // expectedBlock returns the size along each axis of the largest block that the

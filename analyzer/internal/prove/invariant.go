@@ -54,16 +54,12 @@ func (t *trace) loopVariablesInIndices() map[solver.Var]bool {
 	if !slices.ContainsFunc(t.loops, func(l *loopRecord) bool { return len(l.variables) > 0 }) {
 		return needed
 	}
-	var indices, tests []solver.Term
-	seen := map[*path]bool{nil: true}
+	var indices []solver.Term
 	for _, v := range t.visits {
 		indices = append(append(indices, v.index...), v.extent...)
-		for p := v.path; !seen[p]; p = p.parent {
-			seen[p], tests = true, append(tests, termsOf(p.cond)...)
-		}
 	}
 	indexed := t.varsOf(varying, indices...)
-	for _, test := range tests {
+	for _, test := range t.tests() {
 		if overlap(t.varsOf(varying, test), indexed) {
 			indices = append(indices, test)
 		}

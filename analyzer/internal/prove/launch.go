@@ -18,6 +18,8 @@ func (p *prover) faultInLaunch(o obligation, own *assessment) *fault {
 		f = p.faultInFixedLaunch(o)
 	case marks&opaque == 0 && !o.restsOnData() && !o.hangsOnUnknownFlag():
 		f = p.faultInOpenLaunch(o, own)
+	case marks&(opaque|hidden) == 0 && o.restsOnTablesAlone() && o.survey().looseGuard() != nil:
+		f = p.findFault(o, false)
 	}
 	if f == nil {
 		return nil
@@ -46,6 +48,13 @@ func (p *prover) faultInFixedLaunch(o obligation) *fault {
 		return p.probe(o)
 	}
 	return nil
+}
+
+// restsOnTablesAlone reports whether the index comes from data, all of which the
+// source fixes, such as a stencil's table of offsets.
+func (o obligation) restsOnTablesAlone() bool {
+	data := o.varsOf(fromData|contents, o.inputsOf()...)
+	return len(data) > 0 && len(without(data, o.tabled)) == 0
 }
 
 func (w *world) hasKnownContents() bool {
@@ -79,7 +88,7 @@ func (p *prover) faultInOpenLaunch(o obligation, own *assessment) *fault {
 	}
 	if o.marksOfAll(append(o.launchTerms(o.index()), o.excess()))&hidden != 0 {
 		// A size that was not followed cannot matter if the guard fails for all sizes.
-		if a := o.assess(); own.isGuarded && !a.isGuarded && a.looseGuard() != nil {
+		if own.isGuarded && o.survey().looseGuard() != nil && !o.assess().isGuarded {
 			return p.findFault(o, true)
 		}
 		return nil
@@ -89,7 +98,7 @@ func (p *prover) faultInOpenLaunch(o obligation, own *assessment) *fault {
 			return p.findFault(o, true, ties...)
 		}
 	}
-	if o.assess().isTiedToFail() || own.wrongAxis() != nil && o.isGridSizedByOwnAxis() {
+	if o.survey().isTiedToFail() || own.wrongAxis() != nil && o.isGridSizedByOwnAxis() || o.isStretchedByGrid(own) {
 		return p.findFault(o, true)
 	}
 	return nil
@@ -129,6 +138,13 @@ func (o obligation) isGridSizedByOwnAxis() bool {
 	axis := o.positionAxis(o.index())
 	own := without(o.varsOf(input, o.extent()), o.Vars(o.otherAxes()...))
 	return axis >= 0 && overlap(own, o.Vars(o.grid[axis]))
+}
+
+// isStretchedByGrid reports whether the index takes the grid's width for a row's,
+// in an array that the host code sizes from what it rounds that grid up from.
+func (o obligation) isStretchedByGrid(own *assessment) bool {
+	return own.Marks(own.index())&perIteration == 0 && overlap(own.Vars(own.index()), own.Vars(own.grid[:]...)) &&
+		o.Complexity(o.index()) > 0 && len(without(o.varsOf(symbolic, o.inputsOf()...), o.Vars(o.extent()))) == 0
 }
 
 func (v *visit) isPosition(t *trace, axis int) bool { return t.gridAxes(v)[axis] >= 0 }
@@ -179,7 +195,7 @@ func (f *fault) blameLaunch(own *assessment) {
 	}
 	if f.guard == nil && f.side == pastEnd {
 		// The guard may be against a count that this launch makes the extent.
-		here := f.assess()
+		here := f.survey()
 		f.guard = cmp.Or(here.looseGuard(), here.wrongAxis())
 	}
 	if f.guard == nil {

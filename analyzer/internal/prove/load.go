@@ -88,7 +88,8 @@ func (e *explorer) steadyElement(v *visit, coordinates []solver.Term, marks solv
 	array, elem := v.access.Array, v.access.Elem
 	isPlain := elem.Size() == array.ItemSize
 	lo, hi := typeRange(elem)
-	if buffer := e.knownContents(array, elem); buffer != nil && isPlain {
+	buffer := e.knownContents(array, elem)
+	if buffer != nil && isPlain {
 		if c, ok := e.knownElement(buffer, array, coordinates); ok {
 			return e.constant(c)
 		}
@@ -101,6 +102,9 @@ func (e *explorer) steadyElement(v *visit, coordinates []solver.Term, marks solv
 			return e.unknown(elem, marks|fromData)
 		}
 		element := e.NewVar(lo, hi, marks|fromData)
+		if buffer != nil && isPlain {
+			e.tabled = append(e.tabled, element)
+		}
 		if e.free && isPlain && e.arrays[array] != nil && elem.IsInteger() && elem != ir.U64 {
 			e.Define(element, e.withinExtremes(array, element))
 		}

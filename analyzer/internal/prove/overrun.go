@@ -16,6 +16,8 @@ func (f *fault) sharesCause(g *fault) bool {
 	case f.cause == model.FixedArrayOverrun && g.cause == f.cause && f.access.Array != nil && g.access.Array != nil &&
 		(f.access.Array.Span == g.access.Array.Span || f.access.Space == ir.DynamicShared && g.access.Space == ir.DynamicShared):
 		return true
+	case f.cause == model.WrongAxis && g.cause == f.cause && f.access.Span == g.access.Span:
+		return true
 	case f.guard != nil && g.guard != nil:
 		return f.guard.Test == g.guard.Test || f.guard.Comparison == g.guard.Comparison
 	case g.guard != nil:

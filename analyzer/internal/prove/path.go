@@ -72,6 +72,14 @@ func (st *state) fork(cond *solver.Formula, test ir.Span) *state {
 	return &state{st.path.and(cond, test), slices.Clone(st.vars)}
 }
 
+// narrow is fork for the last use of st, whose variables it takes over.
+func (st *state) narrow(cond *solver.Formula, test ir.Span) *state {
+	if cond == solver.False {
+		return nil
+	}
+	return &state{st.path.and(cond, test), st.vars}
+}
+
 // join merges two states that may differ in the given variables. They came
 // apart at a test, so at most one of their paths holds.
 func (e *explorer) join(a, b *state, differing []*ir.Var) *state {

@@ -80,8 +80,9 @@ type prover struct {
 	conditions      []*solver.Formula // the contract, in the free world
 	assessments     map[proofKey]*assessment
 
-	program  *interp.Program
-	misfires int // models that the interpreter did not bear out
+	program   *interp.Program
+	witnesses int
+	misfires  int // models that the interpreter did not bear out
 }
 
 // Limits on the work for one instance. Past them, accesses are left unknown.

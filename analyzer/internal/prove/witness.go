@@ -65,6 +65,9 @@ func (p *prover) findFault(o obligation, chooseContents bool, needs ...*solver.F
 	if p.misfires >= maxMisfires {
 		return nil
 	}
+	if f := p.faultSeenBefore(o); f != nil {
+		return f
+	}
 	needs = slices.Concat(o.given(o.visit.path, o.failure()), o.plausible(), needs)
 	for _, v := range o.varsOf(input, o.extent()) {
 		if !v.Term().Equal(o.sharedBytes) {
@@ -89,6 +92,16 @@ func (p *prover) findFault(o obligation, chooseContents bool, needs ...*solver.F
 		return nil
 	}
 	return p.confirm(o, e, chooseContents)
+}
+
+// faultSeenBefore spares a kernel with very many faults a run of its own for each,
+// if the thread of the latest witness breaks o too.
+func (p *prover) faultSeenBefore(o obligation) *fault {
+	const manyWitnesses = 32
+	if p.witnesses < manyWitnesses || o.confirmed == nil {
+		return nil
+	}
+	return o.confirmed.fault(o)
 }
 
 // confirm runs the example's thread, and returns the fault if it breaks o.
@@ -117,6 +130,8 @@ func (p *prover) confirm(o obligation, e *example, chooseContents bool) *fault {
 		}
 		if seen := outcome.Faults[i]; chooseContents || len(p.kernel.madeUp(seen.MadeUp)) == 0 {
 			e.thread = seen.Thread
+			p.witnesses++
+			o.confirmed = &replayed{e, run, outcome}
 			return newFault(o, e, run, seen)
 		}
 	}
@@ -177,26 +192,31 @@ func describeElement(w *model.Witness, access *ir.Access, index, extents []int64
 func (p *prover) probe(o obligation) *fault {
 	t := o.trace
 	if t.probed == nil {
-		t.probed = &probing{outcome: &model.Outcome{}}
+		t.probed = &replayed{outcome: &model.Outcome{}}
 		if e := t.settle(t.solveWishing(slices.Concat(t.facts, t.plausible()), nil)); e != nil {
-			t.probed.example = e
-			t.probed.outcome = p.replay(e.run, interp.Options{Blocks: boundaryBlocks(e.run), Steps: blockSteps})
+			t.probed = &replayed{e, e.run, p.replay(e.run, interp.Options{Blocks: boundaryBlocks(e.run), Steps: blockSteps})}
 		}
 	}
-	for _, seen := range t.probed.outcome.Faults {
-		if o.breaks(seen) && !seen.MadeUp.Any() {
-			e := *t.probed.example
+	return t.probed.fault(o)
+}
+
+// A replayed is a run that is kept for the launch's other claims.
+type replayed struct {
+	example *example
+	run     *model.Run
+	outcome *model.Outcome
+}
+
+// fault returns one that breaks o and needs no made-up contents, or nil.
+func (r *replayed) fault(o obligation) *fault {
+	for i := range r.outcome.Faults {
+		if seen := &r.outcome.Faults[i]; seen.Access == o.access && o.breaks(*seen) && !seen.MadeUp.Any() {
+			e := *r.example
 			e.thread = seen.Thread
-			return newFault(o, &e, e.run, seen)
+			return newFault(o, &e, r.run, *seen)
 		}
 	}
 	return nil
-}
-
-// A probing is the run that probe made, kept for the launch's other claims.
-type probing struct {
-	example *example
-	outcome *model.Outcome
 }
 
 // boundaryBlocks returns every block of a small launch, else the last and first.

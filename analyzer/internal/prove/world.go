@@ -57,6 +57,7 @@ type world struct {
 	elements map[string]value      // loads from arrays that nothing writes
 	extremes map[*ir.Array][2]solver.Var
 	loads    []load
+	tabled   []solver.Var // elements of arrays whose contents the source fixes
 	// divisions gives the source of each // and %, by the key of its result.
 	divisions map[string]*comparison
 }
