@@ -16,8 +16,9 @@ var dataRace = define(analyzer.Kernels, wordRaces, Rule{
 		"missing barrier before or after a tile is used, a stride that overlaps other blocks, one array " +
 		"passed as both input and output, and `cuda.syncthreads()` used to order different blocks, which it " +
 		"does not do.\n\n" +
-		"A race is never supposed from the contents of an array, except that a counter or total which threads update under a test on data is taken to be shared. Threads that all store the same value " +
-		"give only a note.",
+		"A plain read also races with an atomic update. A race is never supposed from the contents of an array, with " +
+		"two exceptions: a total that threads update under a test on data, and a shared table that is indexed by data " +
+		"while other threads still fill it or already flush it. Threads that all store the same value give only a note.",
 	Bad: `import numpy as np
 from numba import cuda
 
@@ -56,6 +57,9 @@ func wordRaces(r *reporter, defects *model.Defects) {
 		writer, other := h.Race.Writer()
 		d := newDraft(h.Defect, writer.Access.Span)
 		d.message = fmt.Sprintf("%s is written while another thread %s the same element", r.quote(d.span), verbs[other.Kind].present)
+		if writer.Kind == model.Update {
+			d.message = fmt.Sprintf("%s updates an element while another thread reads it", r.quote(d.span))
+		}
 		if isAliased(writer.Access, other.Access) {
 			d.message += fmt.Sprintf(": `%s` and `%s` are one array", writer.Access.Array.Name, other.Access.Array.Name)
 		} else if writer.Access == other.Access && other.Kind == model.Read {

@@ -21,6 +21,7 @@ var ramp = model.Contents{Step: 1}
 type scene struct {
 	*prover
 	trace    *trace // of the settled launch
+	example  *example
 	run      *model.Run
 	chosen   []string
 	original *trace
@@ -135,7 +136,7 @@ func (p *prover) newScene(t *trace, how staging) *scene {
 	if e == nil || e.run.Grid.Count()*e.run.Block.Count() < 2 {
 		return nil
 	}
-	s := &scene{prover: p, trace: t, original: t, run: e.filled(ramp)}
+	s := &scene{prover: p, trace: t, original: t, example: e, run: e.filled(ramp)}
 	if len(t.symbols) > 0 {
 		s.trace = newWorld(p.kernel, t.binding, e.values).explore()
 		inputs := t.tests()

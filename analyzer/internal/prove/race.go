@@ -9,12 +9,6 @@ import (
 	"kcheck/internal/model"
 )
 
-// Limits on the search for races in one launch.
-const (
-	maxRaceQueries = 200
-	maxRaceThreads = 24
-)
-
 // races asks the solver for pairs of threads that meet at an element, barriers
 // aside, and runs those threads together.
 func (s *scene) races() []*model.Hazard {
@@ -45,10 +39,8 @@ func (s *scene) races() []*model.Hazard {
 			return isAlike && isBenign == (h.Severity == model.Note)
 		})
 		if i < 0 {
-			w := &model.Witness{Kind: model.Race, Thread: r.Second.Thread, Second: &r.First.Thread}
-			describeElement(w, r.Second.Access, r.Index, r.Extents)
-			h := s.newHazard(r.MadeUp, w)
-			if h.Race = &r; isBenign {
+			h := s.newRace(r)
+			if isBenign {
 				h.Severity = model.Note
 			}
 			i, hazards = len(hazards), append(hazards, h)
@@ -60,7 +52,58 @@ func (s *scene) races() []*model.Hazard {
 			}
 		}
 	}
+	if len(hazards) == 0 {
+		return s.tableRaces(threads)
+	}
 	return hazards
+}
+
+// tableRaces finds a lookup in a shared table that races with a pass in which
+// each thread has its own slots, as when a histogram is cleared or flushed with
+// no barrier. Whichever slot the data picks is some thread's, so it must show for
+// each of two contents.
+func (s *scene) tableRaces(threads []model.Thread) []*model.Hazard {
+	if !slices.ContainsFunc(s.trace.visits, s.trace.isTableLookup) {
+		return nil
+	}
+	runWith := func(filling model.Contents) (*model.Run, []model.DataRace) {
+		run := s.example.filled(filling)
+		races := s.replay(run, interp.Options{Threads: threads, Steps: blockSteps, Races: true}).Races
+		return run, slices.DeleteFunc(races, func(r model.DataRace) bool { return !s.isLookupAgainstPass(r) })
+	}
+	run, races := runWith(fillings[0])
+	if len(races) == 0 {
+		return nil
+	}
+	r := races[0]
+	pair := []*ir.Access{r.First.Access, r.Second.Access}
+	if _, again := runWith(fillings[1]); !slices.ContainsFunc(again, func(other model.DataRace) bool {
+		return slices.Contains(pair, other.First.Access) && slices.Contains(pair, other.Second.Access)
+	}) {
+		return nil
+	}
+	h := s.newRace(r)
+	h.Witness.Run, h.Witness.Sites = run, slices.Compact([]ir.Span{r.Second.Access.Span, r.First.Access.Span})
+	return []*model.Hazard{h}
+}
+
+func (s *scene) isLookupAgainstPass(r model.DataRace) bool {
+	t := s.trace
+	isLookup := func(touch model.Touch) bool { return slices.ContainsFunc(t.visitsOf(touch.Access), t.isTableLookup) }
+	isPass := func(touch model.Touch) bool {
+		return slices.ContainsFunc(t.visitsOf(touch.Access), func(v *visit) bool {
+			return t.marksOfAll(v.coordinate)&fromData == 0 && (v.kind == model.Read || v.path.allMarks()&fromData == 0)
+		})
+	}
+	return !r.MadeUp.Absent && (isLookup(r.First) && isPass(r.Second) || isLookup(r.Second) && isPass(r.First))
+}
+
+func (s *scene) newRace(r model.DataRace) *model.Hazard {
+	w := &model.Witness{Kind: model.Race, Thread: r.Second.Thread, Second: &r.First.Thread}
+	describeElement(w, r.Second.Access, r.Index, r.Extents)
+	h := s.newHazard(r.MadeUp, w)
+	h.Race = &r
+	return h
 }
 
 // needSameBarrier reports whether two races in shared memory each set a write
@@ -136,135 +179,4 @@ func (s *scene) restoresOwnValue(r model.DataRace) bool {
 		}
 	}})
 	return isCopy && source == target
-}
-
-// meetingThreads returns threads among which some two may use one element, one
-// of them with a plain write. It returns none if there are no such threads.
-func (s *scene) meetingThreads() []model.Thread {
-	a := s.trace
-	if !slices.ContainsFunc(a.visits, isSharedWrite) {
-		return nil
-	}
-	b := a.world.explore()
-	var threads []model.Thread
-	add := func(t model.Thread) {
-		if !slices.Contains(threads, t) {
-			threads = append(threads, t)
-		}
-	}
-	queries, isUnsure := 0, false
-	first, second := distinctVisits(a), distinctVisits(b)
-	for i, write := range first {
-		for j, other := range second {
-			if !isSharedWrite(write) || other.kind == model.Write && j < i || !a.mayMeet(write.access, other.access) {
-				continue
-			}
-			if queries++; queries > maxRaceQueries || len(threads) >= maxRaceThreads {
-				isUnsure = true
-				break
-			}
-			for _, apart := range waysApart(a, b, write.access.Space, len(a.waits) > 0 || a.kernel.usesWarps) {
-				meet, isExact := sameElement(a, write, other)
-				m, status := a.Solve(slices.Concat(a.given(write.path), b.given(other.path), []*solver.Formula{meet, apart})...)
-				if status == solver.Unsat {
-					continue
-				}
-				isUnsure = isUnsure || status == solver.Unknown || !isExact ||
-					a.marksOfAll(write.index)&perIteration != 0 || write.path.allMarks()&fromData != 0
-				if status == solver.Sat {
-					add(a.threadIn(m))
-					add(b.threadIn(m))
-				}
-			}
-		}
-	}
-	if isUnsure {
-		// Where the solver sees too little, neighbours are the likeliest to meet.
-		size := s.run.Block.Count()
-		for _, n := range []int64{0, 1, 2, 3, s.run.Block[0], warpSize, size - 1, size, size + 1} {
-			if n < size*s.run.Grid.Count() {
-				add(s.run.ThreadAt(n))
-			}
-		}
-	}
-	return threads
-}
-
-func isSharedWrite(v *visit) bool { return v.kind == model.Write && v.access.Space != ir.Local }
-
-func (w *world) mayMeet(a, b *ir.Access) bool {
-	return a.Space == b.Space && (a.Array == nil || b.Array == nil || w.shareStorage(a.Array, b.Array))
-}
-
-// distinctVisits drops the visits that repeat another, and those whose index
-// comes from data that the source does not fix.
-func distinctVisits(t *trace) []*visit {
-	type key struct {
-		array *ir.Array
-		kind  model.AccessKind
-		path  *path
-		index string
-	}
-	seen := map[key]bool{}
-	return slices.DeleteFunc(slices.Clone(t.visits), func(v *visit) bool {
-		k := key{v.access.Array, v.kind, v.path, v.offset.Key()}
-		for _, c := range v.coordinate {
-			k.index += c.Key()
-		}
-		isRepeat := seen[k]
-		seen[k] = true
-		return isRepeat || t.marksOfAll(v.coordinate)&fromData != 0 && !t.hasKnownContents()
-	})
-}
-
-// sameElement returns the condition for two visits to meet. It is exact unless
-// they see the memory through different views.
-func sameElement(t *trace, a, b *visit) (meet *solver.Formula, isExact bool) {
-	x, okX := a.inRoot()
-	y, okY := b.inRoot()
-	if !okX || !okY || !t.sameView(a.access.Array, b.access.Array) {
-		return solver.True, false
-	}
-	equal := []*solver.Formula{t.Eq(a.offset, b.offset)}
-	for axis := range x {
-		equal = append(equal, t.Eq(x[axis], y[axis]))
-	}
-	// An index that is out of range is another rule's to report.
-	for _, v := range []*visit{a, b} {
-		for axis, source := range v.access.Axes {
-			if source.Extent != nil {
-				equal = append(equal, t.Lt(v.index[axis], v.extent[axis]))
-			}
-		}
-	}
-	return solver.And(equal...), true
-}
-
-func (w *world) sameView(a, b *ir.Array) bool {
-	x, y := w.arrays[a], w.arrays[b]
-	return a == b || x != nil && y != nil && a.Rank == b.Rank && a.ItemSize == b.ItemSize &&
-		x.Offset == y.Offset && x.Strides == nil && y.Strides == nil && slices.EqualFunc(w.extents[a], w.extents[b], solver.Term.Equal)
-}
-
-// waysApart returns the conditions for two threads to be distinct. Where the
-// kernel synchronises, threads of one warp, of one block and of two blocks may
-// be ordered differently, so each is a case of its own.
-func waysApart(a, b *trace, space ir.Space, synchronises bool) []*solver.Formula {
-	sameBlock := solver.True
-	for axis := range 3 {
-		sameBlock = solver.And(sameBlock, a.Eq(a.blockIdx[axis].Term(), b.blockIdx[axis].Term()))
-	}
-	x, y := a.threadNumber(), b.threadNumber()
-	ways := []*solver.Formula{solver.And(sameBlock, solver.Not(a.Eq(x, y)))}
-	if a.kernel.usesWarps || slices.ContainsFunc(a.waits, func(w wait) bool { return w.barrier.Scope == ir.WarpScope }) {
-		warp := solver.Const(warpSize)
-		ways = append(ways, solver.And(sameBlock, solver.Not(a.Eq(a.Div(x, warp), a.Div(y, warp)))))
-	}
-	if space == ir.Global {
-		ways = append(ways, solver.Not(sameBlock))
-	}
-	if !synchronises {
-		return []*solver.Formula{solver.Or(ways...)}
-	}
-	return ways
 }
