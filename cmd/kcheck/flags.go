@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -64,6 +66,20 @@ func (f *reportFlags) registerInput(cmd *cobra.Command, formats []string) {
 	cmd.MarkFlagsMutuallyExclusive("config", "isolated")
 	complete(cmd, "format", func() []string { return formats })
 	complete(cmd, "color", func() []string { return output.ColorModes })
+}
+
+// checkOutputs fails if a file that the flags write would cost the user another.
+func (f *reportFlags) checkOutputs(inputs []string) error {
+	inputs = f.withInputs(inputs)
+	return cmp.Or(
+		refuseOverwrite("--output-file", f.outputFile, inputs),
+		refuseOverwrite("--write-baseline", f.writeBaseline, inputs),
+		refuseCollision("--output-file", f.outputFile, "--write-baseline", f.writeBaseline))
+}
+
+// withInputs returns paths, and the files that the flags have read.
+func (f *reportFlags) withInputs(paths []string) []string {
+	return slices.Concat(paths, []string{f.settings.File, f.baseline, f.stdinFilename})
 }
 
 // configOptions returns the settings that the flags give.

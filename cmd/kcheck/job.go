@@ -40,6 +40,9 @@ type job struct {
 
 // newJob reads the settings and finds the files.
 func newJob(cmd *cobra.Command, flags *reportFlags, args []string) (*job, error) {
+	if err := flags.checkOutputs(args); err != nil {
+		return nil, err
+	}
 	cwd, err := os.Getwd()
 	if err != nil {
 		return nil, err

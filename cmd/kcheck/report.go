@@ -43,8 +43,6 @@ func (j *job) deliver(cmd *cobra.Command, write func(io.Writer) error) error {
 		return write(cmd.OutOrStdout())
 	case path == os.DevNull:
 		return nil
-	case j.isGiven(j.cwd.Name(path)):
-		return fmt.Errorf("--output-file: %s is one of the files being checked", path)
 	}
 	return atomicfile.Write(path, write)
 }

@@ -71,7 +71,7 @@ func runVerify(cmd *cobra.Command, flags *verifyFlags, args []string) error {
 	options := flags.machine
 	options.Worker, options.Progress = []string{self, "verify", "--gpu-process"}, v.progress.show
 	if flags.ptxFolder != "" {
-		if v.ptx, err = newPTXFolder(flags.ptxFolder); err != nil {
+		if v.ptx, err = newPTXFolder(flags.ptxFolder, request.inputs); err != nil {
 			return err
 		}
 		options.EmitPTX = v.ptx.add

@@ -1,9 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"time"
@@ -66,6 +66,7 @@ func (f *verifyFlags) register(cmd *cobra.Command) {
 // A verifyRequest is what the flags and arguments ask for.
 type verifyRequest struct {
 	paths   []string
+	inputs  []string     // all the words that may name a file to be read
 	launch  *manual.Spec // nil unless the user describes one
 	program []string     // with --run
 }
@@ -83,13 +84,20 @@ func (f *verifyFlags) parse(cmd *cobra.Command, args []string) (request verifyRe
 		return request, errors.New("--max-launches, --max-repeats and --max-bytes need --run")
 	case f.limits.Launches < 1 || f.limits.Repeats < 1 || f.limits.Bytes < 0:
 		return request, errors.New("--max-launches and --max-repeats must be positive, and --max-bytes not negative")
-	case sameFile(f.save, f.launch.Data):
-		return request, errors.New("--save would overwrite the --data file")
 	case changed("gpu"):
 		f.machine.Device = verify.GPU
 	}
 
-	request.paths = args
+	request.paths, request.inputs = args, append(f.withInputs(args), f.launch.Data)
+	if err := cmp.Or(
+		f.checkOutputs(request.inputs),
+		refuseOverwrite("--save", f.save, request.inputs),
+		refuseOverwrite("--emit-ptx", f.ptxFolder, request.inputs),
+		refuseCollision("--save", f.save, "--output-file", f.outputFile),
+		refuseCollision("--save", f.save, "--write-baseline", f.writeBaseline),
+	); err != nil {
+		return request, err
+	}
 	if f.run {
 		dash := cmd.ArgsLenAtDash()
 		if dash < 0 || dash == len(args) {
@@ -102,12 +110,6 @@ func (f *verifyFlags) parse(cmd *cobra.Command, args []string) (request verifyRe
 		request.launch, err = manual.Parse(f.launch)
 	}
 	return request, err
-}
-
-func sameFile(a, b string) bool {
-	x, xErr := os.Stat(a)
-	y, yErr := os.Stat(b)
-	return xErr == nil && yErr == nil && os.SameFile(x, y)
 }
 
 // seconds is a positive duration whose flag also takes a bare number.

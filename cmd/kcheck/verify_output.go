@@ -45,17 +45,18 @@ func (p *progressLine) clear() {
 // A ptxFolder saves each distinct module as KERNEL.ptx, KERNEL-2.ptx and so on.
 type ptxFolder struct {
 	path     string
+	inputs   []string
 	saved    map[string]bool // by text
 	counts   map[string]int  // by name, as a file system that ignores case sees it
 	refusals []string
 	err      error // the first failure to write
 }
 
-func newPTXFolder(path string) (*ptxFolder, error) {
+func newPTXFolder(path string, inputs []string) (*ptxFolder, error) {
 	if err := os.MkdirAll(path, 0o777); err != nil {
 		return nil, fmt.Errorf("--emit-ptx: %w", err)
 	}
-	return &ptxFolder{path: path, saved: map[string]bool{}, counts: map[string]int{}}, nil
+	return &ptxFolder{path: path, inputs: inputs, saved: map[string]bool{}, counts: map[string]int{}}, nil
 }
 
 func (f *ptxFolder) add(kernel, text string, refusal error) {
@@ -76,7 +77,12 @@ func (f *ptxFolder) add(kernel, text string, refusal error) {
 	if f.counts[key]++; f.counts[key] > 1 {
 		name += fmt.Sprintf("-%d", f.counts[key])
 	}
-	f.err = cmp.Or(f.err, atomicfile.Write(filepath.Join(f.path, name+".ptx"), func(w io.Writer) error {
+	path := filepath.Join(f.path, name+".ptx")
+	if err := refuseOverwrite("--emit-ptx", path, f.inputs); err != nil {
+		f.err = cmp.Or(f.err, err)
+		return
+	}
+	f.err = cmp.Or(f.err, atomicfile.Write(path, func(w io.Writer) error {
 		_, err := io.WriteString(w, text)
 		return err
 	}))
