@@ -10,7 +10,7 @@ import (
 	"kcheck/verify/internal/origin"
 )
 
-// A rule is what verify needs to know of the rules that it can report under.
+// A rule is what verify needs to know of a rule.
 type rule struct{ code, name, help string }
 
 var (
@@ -19,6 +19,7 @@ var (
 	fixedOverrun   = rule{"KC105", "fixed-array-overrun", "make the array large enough for this launch, or guard the access"}
 	badIndexValue  = rule{"KC107", "bad-index-value", "check the values before the launch, or guard with `0 <= index < length`"}
 	tooSmall       = rule{"KC201", "argument-too-small", "pass a larger array, or guard the access with its shape"}
+	invalidLaunch  = rule{code: "KC203", name: "invalid-launch"}
 )
 
 // A cause is the faults of one launch that make one finding.
@@ -53,7 +54,8 @@ func (s *Session) attribute(ctx context.Context, t *trial, l launch, r request, 
 			Status: model.Confirmed, Device: string(seen.device),
 			Threads: threads, Hits: s.hits(l.run.Kernel, causes[i].faults),
 		}
-		s.findings, blamed = append(s.findings, f), append(blamed, f)
+		s.addFinding(f)
+		blamed = append(blamed, f)
 	}
 	return blamed
 }
@@ -61,9 +63,8 @@ func (s *Session) attribute(ctx context.Context, t *trial, l launch, r request, 
 // findingFor returns the finding that already reports a fault, or nil. One
 // that sits in a device function serves every kernel that calls it.
 func (s *Session) findingFor(kernel *model.Kernel, fault model.Fault) *model.Finding {
-	for _, f := range s.findings {
-		if f.Severity != model.Note && hasWitness(f, model.OutOfRange, model.Wrapped) && explains(f.Witness, fault) &&
-			(f.Kernel.Span == kernel.Span || f.Span == fault.Access.Span) {
+	for _, f := range slices.Concat(s.byKernel[kernel.Span], s.bySite[fault.Access.Span]) {
+		if f.Severity != model.Note && hasWitness(f, model.OutOfRange, model.Wrapped) && explains(f.Witness, fault) {
 			return f
 		}
 	}

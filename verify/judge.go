@@ -2,9 +2,11 @@ package verify
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
+	"kcheck/internal/interp"
 	"kcheck/internal/ir"
 	"kcheck/internal/model"
 )
@@ -70,12 +72,15 @@ func (s *Session) judgeCoverage(w *model.Witness, seen response) *model.Verifica
 }
 
 // judgeOrdering verifies barrier faults and races that share a run. It uses
-// the CPU, where they can neither hang nor hide behind a lucky schedule.
-func (s *Session) judgeOrdering(ctx context.Context, run *model.Run, findings []*model.Finding) {
+// the CPU, where they can neither hang nor hide behind a lucky schedule. If it
+// tried the whole grid, it returns the response, which has the faults of bounds.
+func (s *Session) judgeOrdering(ctx context.Context, bounds request, findings []*model.Finding) *response {
 	if len(findings) == 0 {
-		return
+		return nil
 	}
+	run := bounds.run
 	r := request{run: run, onCPU: true}
+	r.checks.Wraps = bounds.checks.Wraps
 	r.cpu.Races, r.checks.Trace = true, true
 	partial := ""
 	for _, f := range findings {
@@ -89,7 +94,7 @@ func (s *Session) judgeOrdering(ctx context.Context, run *model.Run, findings []
 	r.cpu.Blocks = slices.Compact(r.cpu.Blocks)
 	seen := s.machine.execute(ctx, r)
 	if ctx.Err() != nil {
-		return
+		return nil
 	}
 	status, obstacle := s.obstacle(seen)
 	for i, f := range findings {
@@ -99,9 +104,13 @@ func (s *Session) judgeOrdering(ctx context.Context, run *model.Run, findings []
 		}
 		if detail := s.orderingFault(f.Witness, seen.Outcome); detail != "" {
 			f.Verify.Status, f.Verify.Threads = model.Confirmed, seen.GroupThreads[i]
-			f.Verify.Detail = sentences(detail, chosen(f.Witness), partial)
+			f.Verify.Detail = sentences(detail, chosen(f.Witness), partial, prefixed("some threads did not finish: ", obstacle))
 		}
 	}
+	if partial != "" || errors.Is(seen.err, interp.ErrMemory) {
+		return nil
+	}
+	return &seen
 }
 
 // orderingFault describes the first fault of the witness's kind at its sites,

@@ -118,18 +118,24 @@ func (e deadlineError) Error() string {
 	return fmt.Sprintf("it did not end within %v (--timeout)", time.Duration(e))
 }
 
+func (m *Machine) usesGPU(r request) bool { return m.gpu != nil && !r.onCPU }
+
 func (m *Machine) execute(ctx context.Context, r request) response {
 	if m.options.Progress != nil {
 		m.options.Progress(r.run.Kernel.Name)
 	}
 	r.checks.Fuel = flat.DefaultFuel * max(1, int64(m.options.Timeout/DefaultTimeout))
-	if m.gpu != nil && !r.onCPU {
+	if m.usesGPU(r) {
 		return m.executeOnGPU(ctx, r)
 	}
 	return m.executeOnCPU(ctx, r)
 }
 
 func (m *Machine) executeOnCPU(ctx context.Context, r request) response {
+	if threads := threadsOf(r.run); len(r.cpu.Blocks) == 0 && r.cpu.Steps == 0 && float64(threads) > threadsPerSecond*m.options.Timeout.Seconds() {
+		return response{device: CPU, err: tooLargeError{threads, m.options.Timeout}}
+	}
+	r.checks.Fuel = affordableFuel(r.run, r.checks.Fuel)
 	ctx, cancel := m.withDeadline(ctx)
 	defer cancel()
 	outcome, err := interp.Compile(r.run.Kernel, r.checks).Run(ctx, r.run, r.cpu)

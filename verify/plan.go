@@ -81,15 +81,20 @@ func (s *Session) planLaunches(p *plan, instance *model.Instance) {
 		extents, sized := s.madeUpExtents(binding)
 		run, err := binding.Settle(extents)
 		if err != nil {
-			s.record(s.notRun(binding.Launch, err.Error()))
+			s.record(s.notRun(binding.Launch, err.Error()), 1)
+			continue
+		}
+		l := launch{binding.Launch, run, sized}
+		if reason := s.refusal(l); reason != "" {
+			s.record(s.notRun(binding.Launch, reason), 1)
 			continue
 		}
 		t := p.trial(run, instance.Kernel)
-		t.launches = append(t.launches, launch{binding.Launch, run, sized})
+		t.launches = append(t.launches, l)
 		planned = true
 	}
 	if len(instance.Bindings) == 0 {
-		s.Skip(s.source.Locate(instance.Kernel.NameSpan), instance.Kernel.Name, "no valid launch of it could be read")
+		s.Skip(s.source.Locate(instance.Kernel.NameSpan), instance.Kernel.Name, "no valid launch of it could be read", 1)
 	}
 	if !planned {
 		s.machine.emitPTX(standIn(instance.IR), flat.Options{})

@@ -29,6 +29,9 @@ type Session struct {
 	decided  map[ir.Span]bool // the sites that the analysis proved or flagged
 	runs     []model.LaunchRun
 	origins  map[*ir.Kernel]*origin.Map
+
+	byKernel, bySite map[ir.Span][]*model.Finding // the findings that have a kernel
+	positions        map[model.LaunchRun]int      // in runs, by a run without its dimensions
 }
 
 // NewSession starts from the report of the analysis. The findings that the user
@@ -36,8 +39,12 @@ type Session struct {
 func NewSession(machine *Machine, source Source, report *model.Report) *Session {
 	s := &Session{
 		machine: machine, source: source,
-		findings: slices.Clone(report.Findings), given: len(report.Findings),
+		given: len(report.Findings), positions: map[model.LaunchRun]int{},
+		byKernel: map[ir.Span][]*model.Finding{}, bySite: map[ir.Span][]*model.Finding{},
 		decided: map[ir.Span]bool{}, origins: map[*ir.Kernel]*origin.Map{},
+	}
+	for _, f := range report.Findings {
+		s.addFinding(f)
 	}
 	for _, site := range report.Verdicts {
 		s.decided[site.Span] = site.Verdict == model.Proved || site.Verdict == model.Flagged
@@ -76,9 +83,13 @@ func (s *Session) Verify(ctx context.Context, findings []*model.Finding, instanc
 func (s *Session) Launch(ctx context.Context, binding *model.Binding, keep bool) (model.LaunchRun, *model.Run, [][]byte) {
 	run, err := binding.Settle(nil)
 	if err != nil {
-		return s.record(s.notRun(binding.Launch, err.Error())), nil, nil
+		return s.record(s.notRun(binding.Launch, err.Error()), 1), nil, nil
 	}
-	t := &trial{run: run, kernel: binding.Launch.Kernel, launches: []launch{{Launch: binding.Launch, run: run}}, real: true, keep: keep}
+	l := launch{Launch: binding.Launch, run: run}
+	if reason := s.refusal(l); reason != "" {
+		return s.record(s.notRun(binding.Launch, reason), 1), nil, nil
+	}
+	t := &trial{run: run, kernel: binding.Launch.Kernel, launches: []launch{l}, real: true, keep: keep}
 	s.conduct(ctx, t)
 	if !t.result.Ran() {
 		return t.result, nil, nil
@@ -86,9 +97,9 @@ func (s *Session) Launch(ctx context.Context, binding *model.Binding, keep bool)
 	return t.result, run, t.buffers
 }
 
-// Skip lists a launch that could not be handed to [Session.Launch].
-func (s *Session) Skip(at model.Location, kernel, reason string) {
-	s.record(model.LaunchRun{Location: at, Kernel: kernel, Status: model.NotRun, Detail: reason})
+// Skip lists some launches of one call that could not be handed to [Session.Launch].
+func (s *Session) Skip(at model.Location, kernel, reason string, launches int) {
+	s.record(model.LaunchRun{Location: at, Kernel: kernel, Status: model.NotRun, Detail: reason}, launches)
 }
 
 // Results returns the findings that runs have added, and every launch met.
@@ -107,17 +118,25 @@ func (s *Session) locateLaunch(l *model.Launch) model.Location {
 	return s.source.Locate(l.Kernel.NameSpan)
 }
 
-// record lists a launch, with the earlier ones of its call that ended alike.
-func (s *Session) record(run model.LaunchRun) model.LaunchRun {
-	at := slices.IndexFunc(s.runs, func(earlier model.LaunchRun) bool {
-		earlier.Count, earlier.Grid, earlier.Block = run.Count, run.Grid, run.Block
-		return earlier == run
-	})
-	if at < 0 {
+// record lists launches, with the earlier ones of their call that ended alike.
+func (s *Session) record(run model.LaunchRun, launches int) model.LaunchRun {
+	key := run
+	key.Grid, key.Block = model.Dim3{}, model.Dim3{}
+	at, listed := s.positions[key]
+	if !listed {
 		at, s.runs = len(s.runs), append(s.runs, run)
+		s.positions[key] = at
 	}
-	s.runs[at].Count++
+	s.runs[at].Count += launches
 	return run
+}
+
+func (s *Session) addFinding(f *model.Finding) {
+	s.findings = append(s.findings, f)
+	if f.Kernel != nil {
+		s.byKernel[f.Kernel.Span] = append(s.byKernel[f.Kernel.Span], f)
+		s.bySite[f.Span] = append(s.bySite[f.Span], f)
+	}
 }
 
 func (s *Session) originsOf(kernel *ir.Kernel) *origin.Map {
@@ -130,8 +149,8 @@ func (s *Session) originsOf(kernel *ir.Kernel) *origin.Map {
 // findingsOf returns the findings in a kernel whose witnesses are of the given kinds.
 func (s *Session) findingsOf(kernel *model.Kernel, kinds ...model.FaultKind) []*model.Finding {
 	var found []*model.Finding
-	for _, f := range s.findings {
-		if hasWitness(f, kinds...) && f.Kernel.Span == kernel.Span {
+	for _, f := range s.byKernel[kernel.Span] {
+		if hasWitness(f, kinds...) {
 			found = append(found, f)
 		}
 	}

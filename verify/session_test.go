@@ -124,7 +124,7 @@ func TestWrongWitnessIsNotConfirmed(t *testing.T) {
 }
 
 func TestRuleNamesMatchTheRules(t *testing.T) {
-	for _, ours := range []rule{unguardedIndex, negativeIndex, fixedOverrun, badIndexValue, tooSmall} {
+	for _, ours := range []rule{unguardedIndex, negativeIndex, fixedOverrun, badIndexValue, tooSmall, invalidLaunch} {
 		if !slices.ContainsFunc(rules.All(), func(r *rules.Rule) bool { return r.Code == ours.code && r.Name == ours.name }) {
 			t.Errorf("there is no rule %s %s", ours.code, ours.name)
 		}

@@ -25,18 +25,24 @@ func (s *Session) conduct(ctx context.Context, t *trial) {
 			ordering = append(ordering, f)
 		}
 	}
-	s.judgeOrdering(ctx, t.run, ordering)
+	watched := s.findingsOf(t.kernel, model.OutOfRange, model.Wrapped)
+	r := s.boundsRequest(t, watched)
+	ordered := s.judgeOrdering(ctx, r, ordering)
 	if len(bounds)+len(coverage)+len(t.launches) == 0 {
 		return
 	}
 
-	watched := s.findingsOf(t.kernel, model.OutOfRange, model.Wrapped)
-	r := s.boundsRequest(t, watched)
 	if len(coverage) > 0 {
 		r.watchCoverage(coverage[0].Witness)
 	}
 	s.machine.emitPTX(t.run, r.checks)
-	seen := s.machine.execute(ctx, r)
+	var seen response
+	// A search for races mixes their threads into the groups, and marks no coverage.
+	if ordered != nil && len(watched)+len(coverage) == 0 && !s.machine.usesGPU(r) {
+		seen = *ordered
+	} else {
+		seen = s.machine.execute(ctx, r)
+	}
 	if ctx.Err() != nil {
 		return
 	}
@@ -52,7 +58,7 @@ func (s *Session) conduct(ctx context.Context, t *trial) {
 		f.Verify = s.judgeCoverage(f.Witness, covered)
 	}
 	for _, l := range t.launches {
-		t.result = s.record(s.judgeLaunch(ctx, t, l, r, seen, watched))
+		t.result = s.record(s.judgeLaunch(ctx, t, l, r, seen, watched), 1)
 	}
 	if seen.err == nil {
 		t.buffers = seen.Buffers
@@ -99,10 +105,13 @@ func (s *Session) judgeLaunch(ctx context.Context, t *trial, l launch, r request
 	r.run = l.run
 	solid, doubtful := s.sortFaults(ctx, r, seen.Faults, l.sized)
 	blamed := slices.Concat(s.witnessed(t), s.attribute(ctx, t, l, r, seen, solid, watched))
+	unchecked := gap(l.run.Kernel)
 	switch {
 	case len(blamed) > 0:
 		result.Status, result.Detail = model.Faulted, s.listFindings(blamed)
 	case result.Status != "":
+	case unchecked != nil:
+		result.Status, result.Detail = model.Unsupported, s.describeStop(unchecked)
 	case len(doubtful) > 0:
 		hit := s.hits(l.run.Kernel, doubtful)[0]
 		result.Status = model.Inconclusive
@@ -110,8 +119,8 @@ func (s *Session) judgeLaunch(ctx context.Context, t *trial, l launch, r request
 	default:
 		result.Status, result.Detail = model.Clean, sentences(s.caveat(l.run), prefixed("kcheck made up the shape of ", paramNames(l.run, l.sized)))
 	}
-	if t.keep && seen.Inexact != nil {
-		result.Detail = sentences(result.Detail, "the outputs may hold 0 for a value that was not modelled, at "+s.describeStop(seen.Inexact))
+	if seen.Inexact != nil && (result.Status == model.Clean || t.keep && result.Ran()) {
+		result.Detail = sentences(result.Detail, "a stored value was not modelled, so the outputs may hold 0 for it, at "+s.describeStop(seen.Inexact))
 	}
 	return result
 }
@@ -131,8 +140,9 @@ func (s *Session) witnessed(t *trial) []*model.Finding {
 // obstacle says what kept a run from its end. The status is empty if nothing did.
 func (s *Session) obstacle(seen response) (model.Status, string) {
 	_, late := errors.AsType[deadlineError](seen.err)
+	_, tooLarge := errors.AsType[tooLargeError](seen.err)
 	switch {
-	case late:
+	case late, tooLarge:
 		return model.Timeout, seen.err.Error()
 	case seen.err != nil:
 		return model.Unsupported, seen.err.Error()

@@ -93,7 +93,7 @@ func (v *verification) checkLaunch(ctx context.Context, message *hook.Message) m
 	if call.IsValid() {
 		at = v.Locate(call)
 	}
-	v.session.Skip(at, message.Kernel, err.Error())
+	v.session.Skip(at, message.Kernel, err.Error(), max(message.Count, 1))
 	return model.LaunchRun{}
 }
 

@@ -165,6 +165,9 @@ type Opaque struct {
 	T      Type
 	Reason string
 	Span   Span
+	// Mistyped means that it comes of using a value as a kind that it is not,
+	// such as an array as a number.
+	Mistyped bool
 }
 
 func (e Const) Type() Type    { return e.T }

@@ -104,7 +104,9 @@ func (l *lowerer) binary(operator pyparse.Operator, a, b value, node pyparse.Nod
 	if sTuple && tTuple && op == ir.Add && len(s.items)+len(t.items) <= maxExprSize {
 		return tupleOf(slices.Concat(s.items, t.items)...)
 	}
-	return unknownAt(node, "`%s` on %s and %s", operator, describe(a), describe(b))
+	why := unknownAt(node, "`%s` on %s and %s", operator, describe(a), describe(b))
+	why.mistyped = isData(a) && isData(b)
+	return why
 }
 
 func (l *lowerer) arithmetic(op ir.Op, x, y scalar, node pyparse.Node) value {

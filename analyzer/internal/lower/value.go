@@ -116,13 +116,17 @@ type unknown struct {
 	unbound bool
 	// conflict marks a variable whose values have no common type.
 	conflict bool
+	// mistyped marks the result of using a value as a kind that it is not.
+	mistyped bool
 }
 
 func unknownAt(node pyparse.Node, format string, args ...any) unknown {
 	return unknown{reason: fmt.Sprintf(format, args...), span: spanOf(node)}
 }
 
-func (u unknown) as(t ir.Type) ir.Expr { return &ir.Opaque{T: t, Reason: u.reason, Span: u.span} }
+func (u unknown) as(t ir.Type) ir.Expr {
+	return &ir.Opaque{T: t, Reason: u.reason, Span: u.span, Mistyped: u.mistyped}
+}
 
 // misuse returns the unknown that results from using v in a role that it
 // cannot have. An unknown keeps its own reason.
@@ -130,7 +134,19 @@ func misuse(v value, node pyparse.Node, role string) unknown {
 	if u, ok := v.(unknown); ok {
 		return u
 	}
-	return unknownAt(node, "%s used as %s", describe(v), role)
+	u := unknownAt(node, "%s used as %s", describe(v), role)
+	u.mistyped = isData(v)
+	return u
+}
+
+// isData reports whether v is of a kind that lowering models in full, which a
+// library's name, say, is not.
+func isData(v value) bool {
+	switch v.(type) {
+	case scalar, complexPair, *tuple, *view, model.None, model.String:
+		return true
+	}
+	return false
 }
 
 func describe(v value) string {

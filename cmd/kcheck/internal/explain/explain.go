@@ -97,6 +97,9 @@ func ofLog(log io.Reader) (*Explanation, error) {
 	e := describe(s.code, s.call)
 	e.Line, e.Call, e.Frames, e.Sanitizer = s.line, s.call, s.frames, s.sanitizer
 	switch {
+	case s.guessed && s.code.number == unnumbered:
+		e.Meaning = "The log does not give the error's number."
+		e.note("%s only means that Numba has no name for the error. `%s` runs no kernel, so suspect the driver, the toolkit or the JIT cache first. The number in brackets on the last line of the traceback settles it.", numbaUnknown, s.call)
 	case s.guessed:
 		e.note("%s only means that Numba has no name for the error; it is not error 999. It is usually 700, which is assumed here. The number in brackets on the last line of the traceback settles it.", numbaUnknown)
 	case strings.Contains(s.line, numbaUnknown):

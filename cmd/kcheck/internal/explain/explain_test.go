@@ -55,7 +55,8 @@ func TestWording(t *testing.T) {
 		"719":                   {"only large inputs", "KC404"},
 		"1":                     {"not sticky", "KC203"},
 		"UNKNOWN_CUDA_ERROR":    {"not error 999", "assumed here"},
-		"[700] Call to cuMemcpyDtoH results in UNKNOWN_CUDA_ERROR": {"`cuMemcpyDtoH` is only the first to notice", "no name for error 700"},
+		"CudaAPIError: Call to cuLinkAddData results in UNKNOWN_CUDA_ERROR": {"does not give the error's number", "`cuLinkAddData` runs no kernel", "kcheck doctor"},
+		"[700] Call to cuMemcpyDtoH results in UNKNOWN_CUDA_ERROR":          {"`cuMemcpyDtoH` is only the first to notice", "no name for error 700"},
 	} {
 		text := strings.Join(strings.Fields(mustExplain(t, term).Text()), " ")
 		for _, phrase := range phrases {

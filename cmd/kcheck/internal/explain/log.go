@@ -65,8 +65,17 @@ func (r *logReader) read(line string) {
 	if c := errorIn(line); c != nil {
 		r.readError(&sighting{code: c}, line)
 	} else if line == numbaUnknown || strings.Contains(line, "results in "+numbaUnknown) {
-		r.readError(&sighting{code: byNumber(illegalAddress), guessed: true}, line)
+		r.readError(&sighting{code: likeliestUnnamed(callIn(line)), guessed: true}, line)
 	}
+}
+
+// likeliestUnnamed guesses the error behind numbaUnknown from the call that
+// failed. A call that compiles or starts the driver waits for no kernel.
+func likeliestUnnamed(call string) *code {
+	if (cause{calls: slices.Concat(jitCalls, startCalls)}).likeliestAt(call) {
+		return &code{number: unnumbered}
+	}
+	return byNumber(illegalAddress)
 }
 
 func (r *logReader) readFrame(frame Frame, line string) {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -41,6 +42,26 @@ func (c Change) Diff(path string) string {
 		before, _ = pyparse.Decode(path, c.Before)
 		after, _ = pyparse.Decode(path, c.After)
 	}
-	name := filepath.ToSlash(path)
+	name := headerName(filepath.ToSlash(path))
 	return udiff.Unified(name, name, before, after)
+}
+
+// headerName quotes a name as a C string, which git and patch both read, unless
+// all of it is plain.
+func headerName(name string) string {
+	const special, escapes = "\a\b\t\n\v\f\r\"\\", `abtnvfr"\`
+	var quoted strings.Builder
+	for _, b := range []byte(name) {
+		if i := strings.IndexByte(special, b); i >= 0 {
+			quoted.WriteString(`\` + escapes[i:i+1])
+		} else if b < ' ' || b > '~' {
+			fmt.Fprintf(&quoted, `\%03o`, b)
+		} else {
+			quoted.WriteByte(b)
+		}
+	}
+	if quoted.String() == name && !strings.Contains(name, " ") {
+		return name
+	}
+	return `"` + quoted.String() + `"`
 }

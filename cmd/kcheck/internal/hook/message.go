@@ -21,6 +21,7 @@ type Message struct {
 	Call       Place    // zero if the launch came from no file of the program
 	Files      []string // of the program so far; only a process's first message has them
 	Skipped    string   // the reason, if there is no launch
+	Count      int      // of the launches skipped, if more than one
 
 	launch   launch
 	contents []*model.Contents // parallel to launch.Storages; nil where left out

@@ -27,7 +27,11 @@ func (t *textWriter) summary(report *model.Report) {
 	s := report.Summary
 	outcome := bold.of(cmp.Or(strings.Join(found, ", "), "no findings"))
 	if s.Kernels == 0 && s.Accesses == [len(s.Accesses)]int{} {
-		t.line(outcome, plain.of(" in "+count(s.Files, "file")+"; no kernel was found there"))
+		kernels := "no kernel was found there"
+		if len(report.Instances) > 0 {
+			kernels = "the kernels are defined in other files"
+		}
+		t.line(outcome, plain.of(" in "+count(s.Files, "file")+"; "+kernels))
 	} else {
 		t.line(outcome, plain.of(fmt.Sprintf(" in %s; accesses: %d proved, %d assumed, %d flagged, %d unknown", count(s.Kernels, "kernel"),
 			s.Accesses[model.Proved], s.Accesses[model.Assumed], s.Accesses[model.Flagged], s.Accesses[model.Undecided])))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import functools
 import inspect
 import json
@@ -104,9 +105,12 @@ class Reporter:
         self.sent_files = False
         self.launches: Counter[object] = Counter()
         self.repeats: Counter[object] = Counter()
-        self.capped: set[object] = set()
+        self.capped: dict[object, Json] = {}  # what is still to be said of each cap
         self.frozen: weakref.WeakKeyDictionary[Any, dict[object, Frozen]]
         self.frozen = weakref.WeakKeyDictionary()
+        atexit.register(self.report_capped)
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self.capped.clear)
 
     def report(self, launch: Launch) -> None:
         """Have the launch checked. No failure here may disturb the program."""
@@ -119,7 +123,8 @@ class Reporter:
             try:
                 self.submit(launch, body)
             except Exception as error:  # noqa: BLE001
-                self.skip(body.py_func, f"the launch could not be copied: {error!r}")
+                reason = f"the launch could not be copied: {error!r}"
+                self.skip({**header(body.py_func), "skipped": reason})
 
     def submit(self, launch: Launch, body: Any) -> None:
         code = body.py_func.__code__
@@ -139,9 +144,19 @@ class Reporter:
             self.launches[kernel] += 1
             self.repeats[form] += 1
             self.send(*self.describe(launch, body))
-        if cap and (kernel, cap) not in self.capped:
-            self.capped.add((kernel, cap))
-            self.skip(body.py_func, f"kcheck leaves out {cap}")
+        if (kernel, cap) in self.capped:
+            self.capped[kernel, cap]["count"] += 1
+        elif cap:
+            notice = {**header(body.py_func), "skipped": f"kcheck leaves out {cap}"}
+            self.capped[kernel, cap] = {**notice, "count": 0}
+            self.skip(notice)
+
+    def report_capped(self) -> None:
+        """Count the launches that a cap left out after its first, which were not waited for."""
+        with self.lock:
+            for notice in self.capped.values():
+                if notice["count"] and self.connected:
+                    self.skip(notice)
 
     def describe(self, launch: Launch, body: Any) -> tuple[Json, Iterator[memoryview]]:
         # Numba freezes what a kernel captures when it compiles it for new types.
@@ -165,9 +180,9 @@ class Reporter:
         message["storages"], contents = describer.storages(LIMITS["bytes"])
         return message, contents
 
-    def skip(self, function: FunctionType, reason: str) -> None:
+    def skip(self, notice: Json) -> None:
         try:
-            self.send({**header(function), "skipped": reason}, iter(()))
+            self.send(notice, iter(()))
         except OSError as error:
             self.disconnect(str(error))
 

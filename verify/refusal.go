@@ -1,0 +1,97 @@
+package verify
+
+import (
+	"fmt"
+	"slices"
+
+	"kcheck/internal/ir"
+	"kcheck/internal/model"
+)
+
+// The limits of every current device.
+var (
+	maxGrid  = model.Dim3{1<<31 - 1, 65535, 65535}
+	maxBlock = model.Dim3{1024, 1024, 64}
+)
+
+const (
+	maxThreads = 1024
+	// maxOptInBytes is the most shared memory that a program can ask a block to get.
+	maxOptInBytes = 227 << 10
+)
+
+// refusal says why Numba or CUDA would not start a launch, or returns "". The
+// executors would run many of these, and find every index in range.
+func (s *Session) refusal(l launch) string {
+	run := l.run
+	if rejections := run.Kernel.Rejections; len(rejections) > 0 {
+		return "Numba cannot compile the kernel for these arguments: " +
+			s.describeStop(&model.Stop{Site: rejections[0].Site, Reason: describeRejection(rejections[0])})
+	}
+	for axis, name := range []string{"x", "y", "z"} {
+		if run.Block[axis] > maxBlock[axis] {
+			return fmt.Sprintf("a block may have %s threads along %s, and this has %s", count(maxBlock[axis]), name, count(run.Block[axis]))
+		} else if run.Grid[axis] > maxGrid[axis] {
+			return fmt.Sprintf("a grid may have %s blocks along %s, and this has %s", count(maxGrid[axis]), name, count(run.Grid[axis]))
+		}
+	}
+	switch {
+	case run.Block.Count() > maxThreads:
+		return fmt.Sprintf("a block may have %s threads, and %s is %s", count(maxThreads), dims(run.Block), count(run.Block.Count()))
+	case run.SharedBytes > maxOptInBytes:
+		return fmt.Sprintf("no GPU gives a block more than %s bytes of shared memory, and this asks for %s", count(maxOptInBytes), count(run.SharedBytes))
+	case run.SharedBytes > 0 && s.isOverdrawn(l):
+		return "it needs more shared memory than a block gets"
+	}
+	return ""
+}
+
+// isOverdrawn reports whether the analysis has rejected a launch for the sum
+// of its dynamic shared memory and its kernel's arrays.
+func (s *Session) isOverdrawn(l launch) bool {
+	isDeclaration := func(r model.Related) bool {
+		return slices.ContainsFunc(l.run.Kernel.Arrays, func(a *ir.Array) bool { return a.Space == ir.Shared && a.Span == r.Span })
+	}
+	return slices.ContainsFunc(s.byKernel[l.Kernel.Span], func(f *model.Finding) bool {
+		return f.Rule == invalidLaunch.code && f.Span == l.Span && slices.ContainsFunc(f.Related, isDeclaration)
+	})
+}
+
+func describeRejection(r ir.Rejection) string {
+	switch r.Kind {
+	case ir.FloatIndex:
+		return fmt.Sprintf("the index `%s` is a float", r.Subject)
+	case ir.BadUnpacking:
+		return fmt.Sprintf("`%s` cannot be unpacked into %d values", r.Subject, r.Use)
+	case ir.AxisPastRank:
+		return fmt.Sprintf("`%s` has no axis %d", r.Subject, r.Use)
+	}
+	if r.Have == 0 {
+		return fmt.Sprintf("`%s` is indexed, but is not an array", r.Subject)
+	}
+	return fmt.Sprintf("`%s` has rank %d, but is indexed as if of rank %d", r.Subject, r.Have, r.Use)
+}
+
+// gap returns code that a run passes in silence though it makes the run no
+// proof: an operation on the wrong kind of value, or a subscript with no check.
+func gap(kernel *ir.Kernel) (found *model.Stop) {
+	var stops []ir.Span // a run that ended has not been here
+	ir.Walk(kernel.Body, func(stmt ir.Stmt) {
+		if unsupported, ok := stmt.(*ir.Unsupported); ok {
+			stops = append(stops, unsupported.Span)
+		}
+		for _, operand := range ir.Operands(stmt) {
+			ir.WalkExpr(operand, func(e ir.Expr) {
+				if opaque, ok := e.(*ir.Opaque); ok && opaque.Mistyped && found == nil {
+					found = &model.Stop{Site: ir.Site{Span: opaque.Span}, Reason: opaque.Reason + ", which Numba is unlikely to compile"}
+				}
+			})
+		}
+	})
+	for _, u := range kernel.Unmodelled {
+		if found == nil && !slices.ContainsFunc(stops, func(stop ir.Span) bool { return stop.Contains(u.Span) }) {
+			found = &model.Stop{Site: u.Site, Reason: "a subscript was not checked: " + u.Reason}
+		}
+	}
+	return found
+}
