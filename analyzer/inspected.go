@@ -3,6 +3,7 @@ package analyzer
 import (
 	"strings"
 
+	"kcheck/analyzer/internal/lower"
 	"kcheck/internal/model"
 	"kcheck/pyparse"
 )
@@ -11,13 +12,11 @@ import (
 // only to ask about the compiled code.
 func isOnlyInspected(file *pyparse.File, k *model.Kernel) bool {
 	var owner *pyparse.FunctionDef
-	pyparse.Inspect(file, func(n pyparse.Node) bool {
-		encloses := n != nil && n.Pos() < k.Span.Pos && k.Span.End <= n.End()
-		if def, ok := n.(*pyparse.FunctionDef); ok && encloses {
+	for _, s := range lower.Enclosing(file, k.Span.Pos) {
+		if def, ok := s.(*pyparse.FunctionDef); ok && def.Pos() < k.Span.Pos && k.Span.End <= def.End() {
 			owner = def
 		}
-		return encloses
-	})
+	}
 	if owner == nil {
 		return false
 	}

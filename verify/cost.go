@@ -35,10 +35,14 @@ func threadsOf(run *model.Run) int64 {
 // affordableFuel returns the fuel to give each thread on the CPU. If they are
 // all sure to run out, the run can only end as a timeout. They then share one
 // thread's fuel, which still shows the faults that come early.
-func affordableFuel(run *model.Run, fuel int64) int64 {
-	const least = 256
-	if trips, _ := leastTrips(run, run.Kernel.Body); trips <= 2*float64(fuel) {
+func affordableFuel(r request) int64 {
+	run, fuel := r.run, r.checks.Fuel
+	const least, credit = 256, 1024 // a short loop may overdraw
+	if trips, _ := leastTrips(run, run.Kernel.Body); trips <= float64(fuel+credit) {
 		return fuel
+	}
+	if r.cpu.Races {
+		fuel /= 16 // the search is about that much slower
 	}
 	return max(fuel/max(threadsOf(run), 1), least)
 }

@@ -29,7 +29,7 @@ func TestOnlySureTimeoutsGetLessFuel(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if fuel := affordableFuel(run, flat.DefaultFuel); (fuel < flat.DefaultFuel) != isSure {
+		if fuel := affordableFuel(request{run: run, checks: flat.Options{Fuel: flat.DefaultFuel}}); (fuel < flat.DefaultFuel) != isSure {
 			t.Errorf("%q gets %d iterations", body, fuel)
 		}
 	}

@@ -135,7 +135,7 @@ func (m *Machine) executeOnCPU(ctx context.Context, r request) response {
 	if threads := threadsOf(r.run); len(r.cpu.Blocks) == 0 && r.cpu.Steps == 0 && float64(threads) > threadsPerSecond*m.options.Timeout.Seconds() {
 		return response{device: CPU, err: tooLargeError{threads, m.options.Timeout}}
 	}
-	r.checks.Fuel = affordableFuel(r.run, r.checks.Fuel)
+	r.checks.Fuel = affordableFuel(r)
 	ctx, cancel := m.withDeadline(ctx)
 	defer cancel()
 	outcome, err := interp.Compile(r.run.Kernel, r.checks).Run(ctx, r.run, r.cpu)

@@ -82,6 +82,9 @@ func (b *block) ownCopy(r region) *region {
 	}
 	const cheap = 4096
 	r.provide(&b.budget, copies, b.lazy && r.size*copies > cheap)
+	if r.root.Space == ir.Local && r.dense != nil && r.size > chunkBytes {
+		r.dirty = allocate[bool](&b.budget, int64(len(r.dense)+chunkBytes-1)/chunkBytes)
+	}
 	if r.cells != nil {
 		r.cells = &table[cell]{budget: &b.budget}
 	}

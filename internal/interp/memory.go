@@ -27,6 +27,7 @@ type region struct {
 	// The contents are dense or paged, or neither if they are of no interest.
 	dense  []byte
 	paged  *table[byte]
+	dirty  []bool          // by chunk of a large dense local array: whether this block wrote there
 	owners []atomic.Uint32 // by granule, if several workers may write
 
 	cells   *table[cell] // by granule, if it is written and the run is observed
@@ -115,9 +116,20 @@ func (r *region) provide(b *budget, copies int64, lazy bool) {
 	}
 }
 
+// chunkBytes is a page of the system's, which costs nothing until it is written.
+const chunkBytes = 4096
+
 // reset readies a shared or local region for another block.
 func (r *region) reset() {
-	clear(r.dense)
+	if r.dirty == nil {
+		clear(r.dense)
+	}
+	for chunk, written := range r.dirty {
+		if written {
+			clear(r.dense[chunk*chunkBytes : min((chunk+1)*chunkBytes, len(r.dense))])
+			r.dirty[chunk] = false
+		}
+	}
 	r.paged.clear()
 	r.cells.clear()
 	r.records, r.smear = r.records[:0], 0
@@ -140,6 +152,9 @@ func (r *region) load(offset int64, t ir.Type) uint64 {
 func (r *region) store(offset int64, t ir.Type, value uint64) {
 	if r.dense != nil {
 		encode(r.dense[offset:], t, value)
+		if r.dirty != nil {
+			r.dirty[offset/chunkBytes], r.dirty[(offset+t.Size()-1)/chunkBytes] = true, true
+		}
 	} else if r.paged != nil {
 		var element [8]byte
 		encode(element[:], t, value)

@@ -299,3 +299,14 @@ func TestUnwrittenSlot(t *testing.T) {
 		check(t, "unwritten", execute(t, b.Run(), traced, search).Unwritten, want)
 	}
 }
+
+func TestLargeLocalArrayIsFreshInEachBlock(t *testing.T) {
+	const blocks, threads = 40, 3
+	b := kt.Linear(blocks, threads)
+	out, scratch := b.Array("out", ir.I64, zeros, blocks*threads), b.Declare("scratch", ir.Local, ir.I64, 1500)
+	for _, at := range []int64{0, 700, 1499} {
+		increment(b, scratch, ir.Int(at))
+		b.Store(b.At(out, gid), kt.Op(b.Load(b.At(out, gid)), ir.Add, b.Load(b.At(scratch, ir.Int(at)))))
+	}
+	check(t, "sums", integers(t, b.Run(), 0), slices.Repeat([]int64{3}, blocks*threads))
+}

@@ -12,6 +12,9 @@ import (
 func (l *lowerer) expr(e pyparse.Expr) value {
 	l.steps++
 	v := l.evaluate(e)
+	if t, ok := v.(*tuple); ok && t.isOversized() {
+		return unknownAt(e, "a tuple that is too large or too deeply nested")
+	}
 	if s, ok := v.(scalar); ok && !isAtom(s.expr) {
 		if small := l.bounded(s.expr); small != s.expr {
 			s.expr = small

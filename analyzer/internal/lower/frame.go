@@ -89,13 +89,12 @@ func (l *lowerer) setSlot(slot int, v value) {
 		}
 		return dst
 	})
+	overwritten := map[*ir.Var]bool{}
 	for i, move := range moves {
-		overwritten := func(v *ir.Var) bool {
-			return slices.ContainsFunc(moves[:i], func(earlier *ir.Assign) bool { return earlier.Dst == v })
-		}
-		if i > 0 && mentions(move.Value, overwritten) {
+		if i > 0 && mentions(move.Value, func(v *ir.Var) bool { return overwritten[v] }) {
 			move.Value = l.temporary(move.Value)
 		}
+		overwritten[move.Dst] = true
 	}
 	for _, move := range moves {
 		l.emit(move)

@@ -47,6 +47,7 @@ type lowerer struct {
 // A record holds what a pass notes beside the IR. It only grows, so a copy can
 // undo an abandoned pass over a loop.
 type record struct {
+	statements int // emitted
 	unmodelled []ir.Unmodelled
 	rejections []ir.Rejection
 	partial    []partialSubscript
@@ -61,7 +62,10 @@ func lowerKernel(ss *scopes, k *model.Kernel, in *inputs) (*ir.Kernel, []param) 
 			guesses: gs, scopes: ss,
 			resolved: map[*input]value{}, frozen: map[*ir.Var]bool{}, nested: map[*guess][]ir.Expr{},
 		}
-		l.kernel(k, in)
+		if l.kernel(k, in); l.isTooLarge() {
+			l.abandon(k.NameSpan, in.scope.body)
+			return l.finish(k)
+		}
 		if steps += l.steps; !gs.nextPass() || pass == maxPasses || steps > 2*maxSteps {
 			return l.finish(k)
 		}
@@ -88,6 +92,7 @@ func (l *lowerer) enter(args []value) { copy(l.frame.env[resultSlot+1:], args) }
 func (l *lowerer) emit(s ir.Stmt) {
 	if !l.unreachable {
 		l.out = append(l.out, s)
+		l.statements++
 	}
 }
 

@@ -55,6 +55,24 @@ func TestNestedExpressionsStaySmall(t *testing.T) {
 	}
 }
 
+func TestTuplesAreLimited(t *testing.T) {
+	for growth, times := range map[string]int{"t = (t, t)": 13, "t = (t,)": 16, "t = (*t, *t)": 14, "t = (lambda *all: all)(t, t)": 13} {
+		f := parseFixture(t, "@cuda.jit\ndef k(a):\n t = (1, 2)\n"+strings.Repeat(" "+growth+"\n", times)+" a[0] = len(t)")
+		if text := f.lower(t, f.kernels[0]).IR.String(); !strings.Contains(text, "a tuple that is too large") {
+			t.Errorf("%s gives %.300s", growth, text)
+		}
+	}
+}
+
+func TestHugeKernelIsUnmodelled(t *testing.T) {
+	const stores = maxStatements + 10
+	f := parseFixture(t, "def get(a): return a[1]\n@cuda.jit\ndef k(a):\n get(a)\n"+strings.Repeat(" a[0] = 1\n", stores))
+	k := f.lower(t, f.kernels[0]).IR
+	if len(k.Body) != 1 || !unsupportedReasons(k)["a kernel of more than 50000 operations"] || len(k.Unmodelled) != stores+1 {
+		t.Errorf("%d statements, and %d unmodelled subscripts", len(k.Body), len(k.Unmodelled))
+	}
+}
+
 func TestDeepLoopNestsSettle(t *testing.T) {
 	source := "@cuda.jit\ndef k(a: 'float32[:]'):\n total = 0\n"
 	const depth = 18

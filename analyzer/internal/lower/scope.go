@@ -35,11 +35,15 @@ func (ss *scopes) at(def ir.Span) *scope {
 	}
 	var found *scope
 	if file := ss.src.File(def.Pos); file != nil {
-		pyparse.Inspect(file, func(node pyparse.Node) bool {
+		var root pyparse.Node = file
+		if path := Enclosing(file, def.Pos); len(path) > 0 {
+			root = path[len(path)-1]
+		}
+		pyparse.Inspect(root, func(node pyparse.Node) bool {
 			if node.Pos() == def.Pos && found == nil {
 				found = newScope(file, node)
 			}
-			return node.Pos() <= def.Pos && def.Pos < node.End()
+			return found == nil && node.Pos() <= def.Pos && def.Pos < node.End()
 		})
 	}
 	ss.byNode[def] = found

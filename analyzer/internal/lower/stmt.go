@@ -10,7 +10,7 @@ import (
 
 func (l *lowerer) block(stmts []pyparse.Stmt) {
 	for _, s := range stmts {
-		if l.unreachable {
+		if l.unreachable || l.isTooLarge() {
 			return
 		}
 		l.stmt(s)
