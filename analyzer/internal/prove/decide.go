@@ -22,6 +22,9 @@ type ruling struct {
 // maxOpenVisits bounds the visits of an unrolled access that are looked into.
 const maxOpenVisits = 12
 
+// maxLaunchesTried bounds the launches in which a witness of chosen values is sought.
+const maxLaunchesTried = 2
+
 // readKernel rules on a claim by the kernel's text alone.
 func (p *prover) readKernel(c claim) *ruling {
 	r := &ruling{claim: c}
@@ -104,6 +107,11 @@ func (p *prover) readLaunches(r *ruling) {
 			break
 		}
 	}
+	for _, o := range unsafe[:min(len(unsafe), maxLaunchesTried)] {
+		if r.fault == nil && !p.isSpent() {
+			r.fault = p.faultAgainstCount(o)
+		}
+	}
 	if r.fault == nil && !p.isSpent() {
 		r.fault = p.faultInText(r.own, unsafe)
 	}
@@ -146,7 +154,6 @@ func (p *prover) faultInText(own *assessment, unsafe []obligation) *fault {
 	default:
 		return nil
 	}
-	const maxLaunchesTried = 2
 	unsafe = unsafe[:min(len(unsafe), maxLaunchesTried)]
 	// A launch that fixes everything has the last word.
 	if !slices.ContainsFunc(unsafe, func(o obligation) bool { return o.isFixed() }) {
