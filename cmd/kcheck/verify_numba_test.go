@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"fmt"
 	"math"
@@ -64,9 +63,6 @@ func sampleName(script string) string { return strings.TrimSuffix(filepath.Base(
 // A tolerance bounds |got - want| / max(1, |want|), by float type.
 type tolerance struct{ single, double float64 }
 
-// unordered lists the samples whose results lie in the order of their atomics.
-var unordered = []string{}
-
 // TestAgreesWithSimulator allows float64 the error of float32, because the
 // simulator follows NumPy's typing where Numba would widen.
 func TestAgreesWithSimulator(t *testing.T) {
@@ -123,7 +119,7 @@ func compareWithNumba(t *testing.T, scripts []string, setting string, within tol
 			result, _, got := session.Launch(t.Context(), before, true)
 			if result.Status != model.Clean || result.Detail != "" || result.Device != string(device) {
 				t.Errorf("%s on the %s: %s on %q: %s", name, device, result.Status, result.Device, result.Detail)
-			} else if err := compareBuffers(got, want, within, slices.Contains(unordered, name)); err != nil {
+			} else if err := compareBuffers(got, want, within); err != nil {
 				t.Errorf("%s on the %s: %v", name, device, err)
 			}
 		}
@@ -154,33 +150,30 @@ func bindHooked(source *analyzer.Result, message *hook.Message) (*model.Binding,
 	return source.Bind(launch)
 }
 
-func compareBuffers(got [][]byte, want *model.Run, within tolerance, anyOrder bool) error {
+// compareBuffers decodes only what differs, since some arrays are very large.
+func compareBuffers(got [][]byte, want *model.Run, within tolerance) error {
 	for i, buffer := range want.Buffers {
-		ours, theirs := elements(got[i], buffer.Elem, anyOrder), elements(buffer.Contents.Data[:buffer.Size], buffer.Elem, anyOrder)
-		limit := within.single
+		limit, size := within.single, buffer.Elem.Size()
 		if buffer.Elem == ir.F64 {
 			limit = within.double
 		}
-		for k, wanted := range theirs {
-			x, y := ours[k].Float(), wanted.Float()
+		for at := int64(0); at+size <= buffer.Size; at += size {
+			ours, theirs := got[i][at:at+size], buffer.Contents.Data[at:at+size]
+			if bytes.Equal(ours, theirs) {
+				continue
+			}
+			x, y := decodeElement(ours, buffer.Elem), decodeElement(theirs, buffer.Elem)
 			near := math.Abs(x-y) <= limit*max(1, math.Abs(y)) || math.IsNaN(x) && math.IsNaN(y)
-			if ours[k] != wanted && !(buffer.Elem.IsFloat() && near) {
-				return fmt.Errorf("element %d of buffer %d (%s) is %v, and Numba's is %v", k, i, buffer.Elem, x, y)
+			if !buffer.Elem.IsFloat() || !near {
+				return fmt.Errorf("element %d of buffer %d (%s) is %v, and Numba's is %v", at/size, i, buffer.Elem, x, y)
 			}
 		}
 	}
 	return nil
 }
 
-func elements(data []byte, t ir.Type, sorted bool) []ir.Const {
-	var values []ir.Const
-	for element := range slices.Chunk(data, int(t.Size())) {
-		var word [8]byte
-		copy(word[:], element)
-		values = append(values, ir.FromStored(t, binary.LittleEndian.Uint64(word[:])))
-	}
-	if sorted {
-		slices.SortFunc(values, func(a, b ir.Const) int { return cmp.Compare(a.Float(), b.Float()) })
-	}
-	return values
+func decodeElement(data []byte, t ir.Type) float64 {
+	var word [8]byte
+	copy(word[:], data)
+	return ir.FromStored(t, binary.LittleEndian.Uint64(word[:])).Float()
 }

@@ -204,11 +204,13 @@ func anyNegative[K comparable](counts map[K]int) bool {
 // editsByFile orders each file's edits. Findings with one cause may share an edit.
 func editsByFile(group []candidate) map[*pyparse.File][]pyparse.Edit {
 	byFile := map[*pyparse.File][]pyparse.Edit{}
-	for i, member := range group {
+	taken := map[model.Edit][][]model.Edit{} // by a fix's first edit
+	for _, member := range group {
 		edits := member.fixes[0].Edits
-		if slices.ContainsFunc(group[:i], func(earlier candidate) bool { return slices.Equal(earlier.fixes[0].Edits, edits) }) {
+		if slices.ContainsFunc(taken[edits[0]], func(earlier []model.Edit) bool { return slices.Equal(earlier, edits) }) {
 			continue
 		}
+		taken[edits[0]] = append(taken[edits[0]], edits)
 		for _, edit := range edits {
 			byFile[member.file] = append(byFile[member.file], pyparse.Edit{Pos: edit.Span.Pos, End: edit.Span.End, NewText: edit.Text})
 		}
