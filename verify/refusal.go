@@ -83,7 +83,7 @@ func gap(kernel *ir.Kernel) (found *model.Stop) {
 		for _, operand := range ir.Operands(stmt) {
 			ir.WalkExpr(operand, func(e ir.Expr) {
 				if opaque, ok := e.(*ir.Opaque); ok && opaque.Mistyped && found == nil {
-					found = &model.Stop{Site: ir.Site{Span: opaque.Span}, Reason: opaque.Reason + ", which Numba is unlikely to compile"}
+					found = &model.Stop{Site: ir.Site{Span: opaque.Span}, Reason: opaque.Reason + ", which Numba may refuse and kcheck does not model"}
 				}
 			})
 		}

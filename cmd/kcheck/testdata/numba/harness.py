@@ -23,6 +23,7 @@ import kcheck_launch
 
 SIMULATED_THREADS = 4000  # for each script
 LAUNCHES = 40  # likewise
+HUGE_ELEMENTS = 10**7  # the comparison holds several copies of an array
 
 mode, *scripts = sys.argv[1:]
 warnings.simplefilter("ignore")
@@ -41,6 +42,9 @@ def intercept(launch, proceed):
     if too_large and mode == "twice":
         launch.grid = launch.dispatcher.grid_dim = (min(launch.grid[0], 2), 1, 1)
         launch.block = launch.dispatcher.block_dim = (min(launch.block[0], 2), *launch.block[1:])
+        for arg in launch.args:
+            if hasattr(arg, "_ary") and arg.size >= HUGE_ELEMENTS:
+                arg._ary = arg._ary[:4]  # a row for each thread; the script ends after this launch
     kcheck_launch.reporter.report(launch)
     if not too_large or mode == "twice":
         proceed()
