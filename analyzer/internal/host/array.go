@@ -17,6 +17,7 @@ type array struct {
 	anyLayout bool
 	place     place
 	library   library
+	born      int // the epoch that made it
 }
 
 // A view places an array in its memory, counting in elements.
@@ -51,7 +52,7 @@ func (m *machine) newMemory(span ir.Span) *memory {
 }
 
 func (m *machine) newArray(s *shape, dtype *model.DType) *array {
-	return &array{dtype: dtype, shape: s, memory: m.newMemory(ir.Span{})}
+	return &array{dtype: dtype, shape: s, memory: m.newMemory(ir.Span{}), born: m.birth()}
 }
 
 // derived returns a new array of a's kind.
@@ -69,12 +70,12 @@ func (a *array) isContiguous() bool { return !a.anyLayout && a.view == nil }
 func (m *machine) arrayIn(v value) *array {
 	switch v := v.(type) {
 	case *array:
-		return v
+		return m.current(v)
 	case *unknown:
 		if v.array == nil {
 			v.array = &array{shape: openShape(v.name, v.source), memory: &memory{contents: &cell{v: none{}}, freed: &cell{v: none{}}}, anyLayout: true, place: anywhere}
 		}
-		return v.array
+		return m.current(v.array)
 	}
 	return nil
 }
@@ -115,6 +116,7 @@ func (m *machine) isCOrder(a *array) bool {
 // its own, and nothing more is assumed of a's contents.
 func (m *machine) viewOf(a *array, s *shape, v *view) *array {
 	result := *a
+	result.born = m.birth()
 	if result.shape, result.view, result.anyLayout = s, v, v == nil; v == nil {
 		m.forgetContents(a)
 		result.memory = m.newMemory(ir.Span{})
@@ -261,7 +263,7 @@ func (m *machine) reshape(a *array, s *shape) *array {
 		return m.viewOf(a, s, nil)
 	}
 	result := *a
-	result.shape = s
+	result.shape, result.born = s, m.birth()
 	return &result
 }
 
@@ -310,6 +312,8 @@ func (m *machine) arrayAttribute(a *array, name string) value {
 		}
 	case "T":
 		return m.transpose(a, nil)
+	case "real", "imag":
+		return m.component(a)
 	case "dtype":
 		if a.dtype == nil {
 			return nil
@@ -326,8 +330,13 @@ func (m *machine) arrayAttribute(a *array, name string) value {
 	case "gpu_data":
 		return &object{&class{attrs: &scope{}}, &scope{cells: map[string]*cell{"free": {v: m.method(a, "array", "free")}}}}
 	}
-	if m.natives["array."+name] == nil && !m.isCalledHere() {
-		m.forgetContents(a) // .flat, .real and .data are ways to write
+	switch {
+	case m.natives["array."+name] != nil:
+	case isTensorUpdate(name):
+		m.forgetContents(a)
+		return bound(a, external("identity"))
+	case !m.isCalledHere():
+		m.forgetContents(a) // .flat and .data are ways to write
 		return nil
 	}
 	return m.method(a, "array", name)

@@ -108,6 +108,9 @@ func (m *machine) augmentedAssign(s *pyparse.AugAssign) {
 			if _, isArray := operand.(*array); isArray || old.array != nil && old.number == nil {
 				return old
 			}
+		case namespace:
+			m.callNamespace("update", &call{args: []value{old, operand}})
+			return old
 		case *dict, *object:
 			m.forget(old)
 			return old

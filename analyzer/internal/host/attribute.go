@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"kcheck/internal/ir"
 	"kcheck/internal/model"
 )
 
@@ -21,7 +20,12 @@ func (m *machine) attribute(owner value, name string) value {
 }
 
 func (m *machine) attributeOfSingle(owner value, name string) value {
+	if name == "__dict__" {
+		return namespace{owner}
+	}
 	switch o := owner.(type) {
+	case namespace:
+		return m.method(o, "namespace", name)
 	case external:
 		return m.externalAttribute(o, name)
 	case *module:
@@ -93,14 +97,17 @@ func (m *machine) unknownAttribute(u *unknown, name string) value {
 	if u.attrs != nil && u.attrs.cells["."+name] != nil {
 		return m.remembered(u, "."+name)
 	}
+	if hasWord(reformers, name) && (name != "resize" || u.array != nil) {
+		return m.arrayAttribute(m.arrayIn(u), name)
+	}
 	switch name {
 	case "shape", "ndim", "T", "astype", "reshape", "ravel", "flatten", "copy_to_host", "copy_to_device", "contiguous":
 		return m.arrayAttribute(m.arrayIn(u), name)
-	case "size", "numel", "new_empty", "new_zeros", "new_ones":
+	case "size", "numel", "new_empty", "new_zeros", "new_ones", "unsqueeze", "view_as":
 		return m.arrayAttribute(m.arrayIn(u), name)
-	case "copy", "clone", "detach", "cuda", "to", "float", "double", "transpose":
+	case "copy", "clone", "detach", "cuda", "to", "float", "double", "transpose", "view", "squeeze":
 		if u.array != nil {
-			return m.arrayAttribute(u.array, name)
+			return m.arrayAttribute(m.arrayIn(u), name)
 		}
 	case "assertRaises", "assertRaisesRegex":
 		return external("pytest.raises")
@@ -124,6 +131,10 @@ func (m *machine) remembered(u *unknown, suffix string) value {
 }
 
 func (m *machine) setAttribute(owner value, name string, v value) {
+	if name == "__dict__" {
+		m.callNamespace("update", &call{args: []value{namespace{owner}, v}})
+		return
+	}
 	switch o := owner.(type) {
 	case *object:
 		member := o.class.find(m, name)
@@ -145,17 +156,12 @@ func (m *machine) setAttribute(owner value, name string, v value) {
 	case *unknown:
 		m.remembered(o, "."+name)
 		m.set(o.attrs.cell("."+name), v)
-	case *array:
-		if name == "shape" || name == "dtype" || name == "strides" {
-			m.reshapeInPlace(o)
+		if name == "shape" {
+			m.reform(m.arrayIn(o), m.reshaped(m.arrayIn(o), m.shapeIn(v)))
 		}
+	case *array:
+		m.setArrayAttribute(o, name, v)
 	default:
 		m.forget(v)
 	}
-}
-
-// reshapeInPlace gives up, on every path, on an array whose form is changed.
-func (m *machine) reshapeInPlace(a *array) {
-	m.forgetContents(a)
-	a.shape, a.dtype, a.view, a.anyLayout = openShape(m.here(), ir.Hidden), nil, nil, true
 }

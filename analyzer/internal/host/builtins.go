@@ -35,7 +35,13 @@ func (t table) addBuiltins() {
 	t[b+"min"], t[b+"max"], t[b+"sum"] = folding(ir.Min, nil), folding(ir.Max, nil), folding(ir.Add, intValue(0))
 	t[b+"all"], t[b+"any"] = quantifier(ir.And, always), quantifier(ir.Or, never)
 	t[b+"float"] = numeric(func(m *machine, n number) value { return m.toFloat(n) })
-	t[b+"abs"] = numeric(func(m *machine, n number) value { return m.arithmetic(ir.Max, n, m.negative(n)) })
+	magnitude := numeric(func(m *machine, n number) value { return m.arithmetic(ir.Max, n, m.negative(n)) })
+	t[b+"abs"] = func(m *machine, c *call) value {
+		if a, ok := c.arg(0, "").(*array); ok {
+			return m.derived(a, a.shape, componentDType(a.dtype))
+		}
+		return magnitude(m, c)
+	}
 	t[b+"bool"] = func(m *machine, c *call) value { return number{e: m.truth(c.arg(0, ""))} }
 	t[b+"input"] = func(m *machine, _ *call) value { return m.input() }
 	t[b+"len"] = func(m *machine, c *call) value {
@@ -103,15 +109,7 @@ func (t table) addBuiltins() {
 		}
 		return m.newList(rows)
 	}
-	t[b+"setattr"] = func(m *machine, c *call) value {
-		if name, ok := c.arg(1, "").(str); ok && len(c.args) == 3 {
-			m.setAttribute(c.args[0], string(name), c.args[2])
-		} else {
-			m.forget(c.args...)
-		}
-		return none{}
-	}
-	t.add(b, "sorted filter set frozenset iter vars", func(m *machine, c *call) value { m.forget(c.args...); return nil })
+	t.add(b, "sorted filter set frozenset iter", func(m *machine, c *call) value { m.forget(c.args...); return nil })
 	t.add("", "builtins.exit builtins.quit sys.exit pytest.skip unittest.TestCase.skipTest", func(m *machine, _ *call) value { m.raise(); return nil })
 	for name, kind := range map[string]binding{b + "staticmethod": staticMethod, b + "classmethod": classMethod, b + "property": property, "functools.cached_property": property} {
 		t[name] = func(_ *machine, c *call) value {

@@ -164,6 +164,11 @@ func (m *machine) item(owner, index value) value {
 		return m.cases(index, func(key value) value { return m.entry(owner, key, nil) })
 	case *object:
 		return m.callMethod(owner, "__getitem__", index)
+	case namespace:
+		if name, ok := index.(str); ok {
+			return m.attribute(owner.owner, string(name))
+		}
+		return nil
 	case external:
 		if owner == gpuList {
 			return &gpu{id: m.intIn(index)}
@@ -315,6 +320,8 @@ func (m *machine) setItem(owner, index, v value) {
 		m.callMethod(owner, "__setitem__", index, v)
 	case *dict:
 		m.setEntry(owner, m.single(index), v)
+	case namespace:
+		m.setNamed(owner.owner, index, v)
 	case *list:
 		items, known := m.items(owner)
 		if k, ok := m.constIn(index); ok && known && -len(items) <= k && k < len(items) {

@@ -160,6 +160,9 @@ func (m *machine) fromSequence(v value, depth int) *array {
 		}
 		return a
 	}
+	if _, ok := v.(complexNumber); ok {
+		return m.newArray(&shape{}, namedDType("complex128", false))
+	}
 	if a, ok := v.(*array); ok {
 		return a
 	}
@@ -222,7 +225,16 @@ func (m *machine) elementwise(op ir.Op, x, y value) *array {
 		if op == ir.Div && !t.IsFloat() {
 			t = ir.F64
 		}
-		operands = model.ScalarDType(t)
+		if t == ir.Bool && (op == ir.FloorDiv || op == ir.Mod || op == ir.Pow || op == ir.Shl || op == ir.Shr) {
+			t = ir.I8
+		}
+		// Before NumPy 2, its own scalars did not widen an array of their kind.
+		widens := func(n number, other *array) bool {
+			return n.numpy != 0 && t != other.dtype.Scalar && t.IsFloat() == other.dtype.Scalar.IsFloat()
+		}
+		if !widens(nx, b) && !widens(ny, a) {
+			operands = model.ScalarDType(t)
+		}
 	}
 	result := m.derived(kind, m.broadcast(x, y), operands)
 	if op.IsComparison() {

@@ -116,6 +116,14 @@ func dtypeName(d *model.DType) string {
 
 func isReal(d *model.DType) bool { return d != nil && !d.Complex && d.Fields == nil }
 
+// componentDType returns the dtype of a number's real part.
+func componentDType(d *model.DType) *model.DType {
+	if d != nil && d.Complex {
+		return model.ScalarDType(d.Scalar)
+	}
+	return d
+}
+
 func (m *machine) dtypeAttribute(d *model.DType, name string) value {
 	switch {
 	case name == "itemsize":

@@ -250,7 +250,10 @@ func (m *machine) freeInstance(method *function) value {
 	m.muted--
 	for _, name := range o.attrs.order {
 		c := o.attrs.cells[name]
-		changed := slices.ContainsFunc(o.class.ancestry, func(k *class) bool { return m.outline(k.home.source).setByMethod[name] })
+		changed := slices.ContainsFunc(o.class.ancestry, func(k *class) bool {
+			home := m.outline(k.home.source)
+			return home.setByMethod[name] || slices.Contains(home.openClasses, k.node)
+		})
 		switch v := c.v.(type) {
 		case *array:
 			m.forgetContents(v)

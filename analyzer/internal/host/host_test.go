@@ -137,6 +137,27 @@ func TestLaunches(t *testing.T) {
 		{"def f(x):\n  k[x.shape, 1](x)", "k x.shape[0] 1 [x.shape[0]]"},
 		{"def f(x):\n  k[1, math.gcd(len(x), 64)](x)", "k 1 ? [x.shape[0]] if ? if ? if ?"},
 
+		// Shapes that change in place, and tensors.
+		{"b = a\nv = a[:4]\na.shape = (2, -1)\nk[len(v), 1](b)", "k 4 1 [2,4]"},
+		{"a.resize((5, 3))\na.resize(6, 2)\nk[1, 1](a)", "k 1 1 [6,2]"},
+		{"if coin():\n  a.shape = 2, 4\nk[1, 1](a)", "k 1 1 []"},
+		{"def f():\n  a.shape = 2, 4\n  k[1, 1](a)\ndef g():\n  k[2, 1](a)", "k 1 1 [2,4]; k 2 1 [8]"},
+		{"def f(x, s):\n  n = len(x)\n  x.resize_(*s)\n  k[n, 1](x)", "k x.shape[0] 1 []"},
+		{"import torch\nt = torch.zeros(2, 3).cuda()\nt.t_().unsqueeze_(0)\nt.transpose_(0, 1)\nk[1, 1](t.normal_())", "k 1 1 [3,1,2]"},
+		{"import torch\nt = torch.zeros(1, 3)\nt.squeeze_()\nt.unsqueeze(0)\nk[1, 1](t)", "k 1 1 [3]"},
+		{"import torch\nt = torch.empty(0)\ntorch.add(x, y, out=t)\nk[1, 1](t)", "k 1 1 []"},
+		{"import torch\nt = torch.empty(2, 3, 4)\nk[1, 1](t.view(-1))\nk[1, 1](t.permute(2, 0, 1).flatten(1))", "k 1 1 [24]; k 1 1 [4,6]"},
+		{"import torch\nfor i in range(999):\n  t = torch.empty(3)\n  t.unsqueeze_(0)\n  k[1, 1](t)", "k 1 1 [1,3]"},
+		{"k[1, 1](np.sin(load()) * np.sqrt(2))", "k 1 1 []"},
+
+		// Attributes and globals whose names are computed.
+		{"class C:\n  n = 1\n  def __init__(s, **kw):\n    s.__dict__.update(kw)\nk[C(n=5).n, C(**load()).n](a)", "k 5 ? [8]="},
+		{"class C:\n  n = t = 1\nc = C()\nvars(c)['n'] = 3\nk[c.n, c.t](a)\nsetattr(c, pick(), 2)\nk[c.n, c.t](a)", "k 3 1 [8]=; k ? ? [8]"},
+		{"n = t = 1\nglobals().update(n=4)\nk[n, t](np.empty(2))\nglobals().update(load())\nk[n, t](np.empty(2))", "k 4 1 [2]; k ? ? [2]"},
+		{"n = 1\ndef configure(**kw):\n  globals().update(kw)\ndef f():\n  k[n, 1](np.empty(2))", "k ? 1 [2]"},
+		{"n = 1\nexec(open('settings.py').read())\nk[n, 1](np.empty(2))", "k ? 1 [2]"},
+		{"class C:\n  def __init__(s):\n    s.n = 1\n  def set(s, **kw):\n    vars(s).update(kw)\n  def go(s):\n    k[s.n, 1](a)", "k ? 1 [8]="},
+
 		// Whatever cannot end, or is too large, is unknown.
 		{"k[2**10**10, 1 << 99](a)", "k ? ? [8]="},
 		{"k[len([0] * 10**9) // 10**9, 1](np.zeros(10**9) + 1)", "k 1 1 [1e+09]"},

@@ -29,6 +29,9 @@ func newNatives() table {
 	t.addOptions()
 	t.addConstructors()
 	t.addTransforms()
+	t.addAxisMoves()
+	t.addReformers()
+	t.addNamespaces()
 	t.addCUDA()
 	return t
 }
@@ -145,9 +148,17 @@ func (m *machine) callExternal(name external, c *call) value {
 	if rest, ok := strings.CutPrefix(c.name, "cupy."); ok && model == nil {
 		model = m.natives["numpy."+rest]
 	}
-	if out := c.keyword("out"); out != nil {
-		m.forget(out)
-		return out
+	if method, ok := strings.CutPrefix(c.name, "namespace."); ok && len(c.args) > 0 {
+		if _, isNamespace := c.args[0].(namespace); isNamespace {
+			return m.callNamespace(method, c)
+		}
+	}
+	if out := c.keyword("out"); !isNone(out) {
+		return m.overwritten(out, c)
+	}
+	if method, ok := strings.CutPrefix(c.name, "array."); ok && c.moreArgs && len(c.args) > 0 && hasWord(reformers, method) {
+		a := m.asArray(c.args[0])
+		m.reform(a, m.reshaped(a, nil))
 	}
 	if model != nil && !c.moreArgs && (!c.moreKeywords || strings.Contains(c.name, "jit")) {
 		return m.callNative(model, c, 0)

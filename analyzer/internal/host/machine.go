@@ -69,6 +69,7 @@ type machine struct {
 	equalShapes  []shapeEquality
 	mergedShapes map[opaqueKey]*shape
 	rankGuesses  []rankGuess
+	successions  map[*array]*succession
 }
 
 // A frame is one call, or the body of a module.
@@ -96,7 +97,7 @@ func newMachine(p *program, u *unit) *machine {
 		program: p, terms: newTerms(), output: newOutput(), unit: u,
 		modules: map[*names.Module]*module{}, opaque: map[opaqueKey]ir.Expr{},
 		costly: map[pyparse.Node]int{}, loopLeads: map[pyparse.Stmt]bool{},
-		mergedShapes: map[opaqueKey]*shape{}, epoch: 1, limit: machineSteps,
+		mergedShapes: map[opaqueKey]*shape{}, successions: map[*array]*succession{}, epoch: 1, limit: machineSteps,
 	}
 	m.device = m.newCell(&gpu{id: ir.Int(0)})
 	return m

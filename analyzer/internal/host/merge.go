@@ -24,6 +24,8 @@ func (m *machine) resolve(v value) value {
 			if v = x.no; holds {
 				v = x.yes
 			}
+		case *array:
+			return m.current(x)
 		case number:
 			if _, ok := x.e.(*ir.Select); ok {
 				x.e = m.refine(x.e)
@@ -249,13 +251,15 @@ func (m *machine) forget(values ...value) {
 		m.spend(1)
 		switch v := v.(type) {
 		case *array:
-			m.forgetContents(v)
+			m.forgetContents(m.current(v))
 		case *tuple:
 			for _, item := range v.items {
 				visit(item)
 			}
 		case *entries:
 			visit(tupleOf(v.values...))
+		case namespace:
+			visit(v.owner)
 		case *lastEntry:
 			visit(v.v)
 		case *partial:

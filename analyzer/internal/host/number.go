@@ -129,7 +129,8 @@ func (m *machine) arithmetic(op ir.Op, x, y number) number {
 		result.e = m.binary(op, m.widenBool(x.e), m.widenBool(y.e))
 	}
 	result.vague = x.vague || y.vague
-	if x.numpy == 0 && y.numpy == 0 || result.e.Type() == ir.Bool {
+	mayBeArray := x.vague && x.numpy == 0 || y.vague && y.numpy == 0
+	if x.numpy == 0 && y.numpy == 0 || result.e.Type() == ir.Bool || mayBeArray {
 		return result
 	}
 	t := promote(x.machineType(), x.numpy == 0, y.machineType(), y.numpy == 0)

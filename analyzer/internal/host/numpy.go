@@ -233,7 +233,13 @@ func linspace(m *machine, c *call) value {
 	if v := c.arg(2, "num"); v != nil {
 		count = m.intIn(v)
 	}
-	a := m.newArray(&shape{dims: []ir.Expr{count}}, m.dtypeArgument(c, -1, model.ScalarDType(ir.F64)))
+	dtype := model.ScalarDType(ir.F64)
+	for _, end := range []value{c.arg(0, "start"), c.arg(1, "stop")} {
+		if n, ok := m.numberIn(end); !ok || n.numpy == ir.F32 || n.numpy == ir.F16 {
+			dtype = nil
+		}
+	}
+	a := m.newArray(&shape{dims: []ir.Expr{count}}, m.dtypeArgument(c, 5, dtype))
 	start, stop := m.uniform(c.arg(0, "start")), m.uniform(c.arg(1, "stop"))
 	if n, _ := constant(count); n > 1 && start != nil && stop != nil && c.arg(3, "endpoint") == nil && isReal(a.dtype) && a.dtype.Scalar.IsFloat() {
 		filled(a, &contents{start: start.start, step: (stop.start - start.start) / float64(n-1)})

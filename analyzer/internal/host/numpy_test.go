@@ -20,7 +20,8 @@ m + 1; m / 2; m * 0.5; m % 5; -m // 2; m > 4; m[:, :1] * m[0]; m.astype("u1") + 
 m.astype("i2") * m.astype("f4"); np.sqrt(m); np.maximum(m, 3); np.where(m > 2, m, 0.5); m @ m.T; m.sum(axis=0); np.cumsum(m)
 np.pad(m, 1); np.pad(m, (0, 2)); np.pad(m, ((1, 0), (2, 3))); np.concatenate([m, m], axis=1); np.stack([m, m], -1); np.unique(m % 3)
 np.fft.rfftfreq(9); np.fft.fftfreq(6); np.fft.irfft(np.fft.rfft(m, axis=0), axis=0); np.fft.irfft(np.fft.fft(m, 7), 5)
-np.random.rand(2, 3); np.random.randint(0, 5, (4,)); np.random.default_rng(1).normal(size=(1, 2)); np.random.default_rng(1).permutation(5)`
+np.random.rand(2, 3); np.random.randint(0, 5, (4,)); np.random.default_rng(1).normal(size=(1, 2)); np.random.default_rng(1).permutation(5)
+np.expand_dims(m, 1); m[:1].squeeze(); m[None].squeeze(0); m.swapaxes(0, 1); np.abs(m * 1j); m.astype("c8").imag`
 
 // TestArraysAgainstNumPy compares each shape, and each dtype and sum of
 // elements that the model claims to know, with NumPy's.
@@ -61,6 +62,55 @@ func TestArraysAgainstNumPy(t *testing.T) {
 	}
 	if summed < len(expressions)/2 {
 		t.Errorf("contents are known for only %d of %d", summed, len(expressions))
+	}
+}
+
+// dtypeExpressions are tried with x and y of every pair of dtypes.
+const dtypeExpressions = `x + y; x / y; x // y; x % y; x ** y; x << y; x & y; x @ y[:, None]; x > y; np.maximum(x, y); np.where(x > 0, x, y)
+np.concatenate([x, y]); x * y[0]; np.array([x[0], y[0]]); np.full(2, x[0] + y[0]); np.full(2, x[0] / y[0]); np.linspace(x.real[0], y.real[0], 3)`
+
+// unaryDTypeExpressions are tried with x of every dtype.
+const unaryDTypeExpressions = `abs(x); np.abs(x); x.real; np.imag(x); np.angle(x); np.conj(x); np.square(x); np.round(x); np.sort(x); -x; ~x
+np.sqrt(x); np.fabs(x); np.ceil(x); np.rint(x); np.cumsum(x); np.clip(x, 0, 1); np.pad(x, 1); np.unique(x); np.zeros_like(x)
+x + 1; x * 0.5; x * 1j; x / 2; 2 ** x; x * True; x * np.sqrt(2); np.where(x > 0, 1, 0); np.where(x > 0, x, 0.5); np.full(2, x.max())`
+
+func TestDTypesAgainstNumPy(t *testing.T) {
+	python := os.Getenv("KCHECK_NUMBA_PYTHON")
+	if python == "" {
+		t.Skip("KCHECK_NUMBA_PYTHON is not set")
+	}
+	var programs []string
+	add := func(x, y, expressions string) {
+		for e := range strings.SplitSeq(strings.ReplaceAll(expressions, "\n", "; "), "; ") {
+			programs = append(programs, fmt.Sprintf("x = np.ones(2, %q); y = np.ones(2, %q); z = %s", x, y, e))
+		}
+	}
+	dtypes := strings.Fields("? i1 u1 i2 i4 u4 i8 u8 f2 f4 f8 c8 c16")
+	for _, x := range dtypes {
+		add(x, x, unaryDTypeExpressions)
+		for _, y := range dtypes {
+			add(x, y, dtypeExpressions)
+		}
+	}
+	oracle := exec.Command(python, "-c", "import sys, numpy as np\nfor p in sys.stdin:\n  try: exec(p); print(z.dtype)\n  except Exception: print('refused')")
+	oracle.Stdin = strings.NewReader(strings.Join(programs, "\n"))
+	out, err := oracle.Output()
+	answers := strings.Fields(string(out))
+	if err != nil || len(answers) != len(programs) {
+		t.Fatal(err, len(answers))
+	}
+	known := 0
+	for i, program := range programs {
+		a, ok := analyze(t, preamble+program+"\nk[1, 1](z)").Launches[0].Args[0].(*model.Array)
+		if !ok || a.DType == nil || answers[i] == "refused" {
+			continue
+		}
+		if known++; dtypeName(a.DType) != answers[i] {
+			t.Errorf("%s: got %s, want %s", program, dtypeName(a.DType), answers[i])
+		}
+	}
+	if known < len(programs)/3 {
+		t.Errorf("only %d of %d dtypes are known", known, len(programs))
 	}
 }
 

@@ -16,14 +16,16 @@ type outline struct {
 	definitions  []*definition
 	bodies       []*definition // the definitions, and top
 	byNode       map[pyparse.Node]*definition
-	imported     map[string]bool   // every word of its imports
-	aliases      map[string]string // local name to imported name
-	wholeModules map[string]bool   // the words of its plain imports
-	kernelNames  []string          // the functions that a Numba decorator seems to make kernels
-	results      []string          // the globals that are set by a call, so may be kernels
-	changes      []change          // of globals, by functions
-	patches      [][2]string       // the imported names whose attributes functions assign, with those
-	setByMethod  map[string]bool   // attributes assigned outside a constructor
+	imported     map[string]bool     // every word of its imports
+	aliases      map[string]string   // local name to imported name
+	wholeModules map[string]bool     // the words of its plain imports
+	kernelNames  []string            // the functions that a Numba decorator seems to make kernels
+	results      []string            // the globals that are set by a call, so may be kernels
+	changes      []change            // of globals, by functions
+	patches      [][2]string         // the imported names whose attributes functions assign, with those
+	setByMethod  map[string]bool     // attributes assigned outside a constructor
+	openClasses  []*pyparse.ClassDef // with such a method that computes the attribute's name
+	editsGlobals bool                // a function does so to the module
 }
 
 // A change is a statement that rebinds a variable, or alters its object.
@@ -210,6 +212,7 @@ func (o *outline) note(d *definition, node pyparse.Node) {
 	case *pyparse.Subscript:
 		if n.Ctx != pyparse.Load {
 			alters(n.Value)
+			o.noteNamespaceEdit(d, n.Value)
 		}
 	case *pyparse.Call:
 		if looksLikeLaunch(n) {
@@ -227,6 +230,10 @@ func (o *outline) note(d *definition, node pyparse.Node) {
 		}
 		if method, ok := n.Func.(*pyparse.Attribute); ok && hasWord("append extend insert pop update add clear setdefault remove fill", method.Attr) {
 			alters(method.Value)
+			o.noteNamespaceEdit(d, method.Value)
+		}
+		if lastName(n.Func) == "setattr" {
+			o.noteNamespaceEdit(d, n)
 		}
 	case *pyparse.Assign:
 		if _, isCall := n.Value.(*pyparse.Call); isCall && d == o.top && lastName(n.Targets[0]) != "" {

@@ -26,10 +26,15 @@ type write struct {
 }
 
 func (m *machine) newCell(v value) *cell {
+	return &cell{v: v, born: m.birth(), logged: m.birth()}
+}
+
+// birth returns the epoch of what is made now. Every path sees what an import makes.
+func (m *machine) birth() int {
 	if m.importing > 0 {
-		return &cell{v: v}
+		return 0
 	}
-	return &cell{v: v, born: m.epoch, logged: m.epoch}
+	return m.epoch
 }
 
 func (m *machine) set(c *cell, v value) {
@@ -62,11 +67,7 @@ type scope struct {
 }
 
 func (m *machine) newScope(parent *scope) *scope {
-	s := &scope{parent: parent}
-	if m.importing == 0 {
-		s.born = m.epoch
-	}
-	return s
+	return &scope{parent: parent, born: m.birth()}
 }
 
 func (s *scope) cell(name string) *cell {

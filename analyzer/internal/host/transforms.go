@@ -26,41 +26,16 @@ func (t table) both(names string, f func(m *machine, a *array, c *call) value) {
 }
 
 func (t table) addTransforms() {
-	t.both("reshape", func(m *machine, a *array, c *call) value {
-		if len(c.args) < 2 || c.keyword("order") != nil {
-			return m.viewOf(a, openShape(m.here(), ir.Hidden), nil)
-		}
-		return m.reshape(a, m.sizes(c.args[1:]))
-	})
-	t.both("ravel flatten", func(m *machine, a *array, c *call) value {
-		flat := &shape{dims: []ir.Expr{m.size(a.shape)}}
-		switch {
-		case len(c.values()) > 1 && a.library != "numpy":
-			return m.viewOf(a, openShape(m.here(), ir.Hidden), nil)
-		case len(c.values()) > 1:
-			return m.viewOf(a, flat, nil)
-		case strings.HasSuffix(c.name, "flatten"):
-			a = m.converted(a, a.dtype)
-		}
-		return m.reshape(a, flat)
-	})
-	t.both("transpose", func(m *machine, a *array, c *call) value {
-		order := c.values()[1:]
-		if len(order) == 1 {
-			order, _ = m.items(order[0])
-		}
-		if a.library != "numpy" && a.library != "cupy" && len(order) > 0 {
-			return m.viewOf(a, openShape(m.here(), ir.Hidden), nil)
-		}
-		return m.transpose(a, order)
-	})
 	t["array.astype"] = onArray(func(m *machine, a *array, c *call) value { return m.converted(a, m.dtypeIn(c.arg(1, "dtype"))) })
 	t.add("array.", "copy clone", onArray(func(m *machine, a *array, c *call) value { return made(m.converted(a, a.dtype), c) }))
 	t["array.get"] = onArray(func(m *machine, a *array, _ *call) value { return m.toHost(a) })
 	t.add("array.", "cuda cpu contiguous detach to float double long numpy", onArray(func(m *machine, a *array, c *call) value {
 		result := m.viewOf(a, a.shape, nil)
-		if result.place, result.library = anywhere, anyLibrary; hasWord("array.to array.float array.double array.long", c.name) {
+		if result.place = anywhere; hasWord("array.to array.float array.double array.long", c.name) {
 			result.dtype = nil
+		}
+		if a.library != "torch" || c.name == "array.numpy" {
+			result.library = anyLibrary
 		}
 		return result
 	}))
@@ -78,15 +53,28 @@ func (t table) addTransforms() {
 	t.both("sum min max mean std all any argmax argmin", reduction)
 	t.both("dot matmul", func(m *machine, a *array, c *call) value { return m.matrixProduct(a, c.arg(1, "")) })
 	t["numpy.prod"] = folding(ir.Mul, number{e: one, numpy: ir.I64})
-	t.add("numpy.", "sort roll flip clip round abs absolute square negative", onArray(func(m *machine, a *array, c *call) value {
+	t.add("numpy.", "sort roll flip clip round abs absolute square negative conj conjugate", onArray(func(m *machine, a *array, c *call) value {
 		if _, ok := c.args[0].(*array); !ok || c.keyword("axis") == (none{}) {
 			return nil
 		}
 		if m.forget(c.args[1:]...); strings.HasSuffix(c.name, "clip") {
 			return m.derived(a, a.shape, nil)
 		}
+		switch name := lastWord(c.name); {
+		case hasWord("abs absolute", name):
+			return m.derived(a, a.shape, componentDType(a.dtype))
+		case hasWord("round square conj conjugate", name) && isReal(a.dtype) && a.dtype.Scalar == ir.Bool:
+			return m.derived(a, a.shape, nil)
+		}
 		return m.like(a)
 	}))
+	t.add("numpy.", "real imag", func(m *machine, c *call) value { return m.attribute(c.arg(0, "val"), lastWord(c.name)) })
+	t["numpy.angle"] = onArray(func(m *machine, a *array, _ *call) value {
+		if dtype := componentDType(a.dtype); isReal(dtype) && dtype.Scalar.IsFloat() {
+			return m.derived(a, a.shape, dtype)
+		}
+		return m.derived(a, a.shape, nil)
+	})
 	for name, f := range realFunctions() {
 		t["numpy."+name] = universal(realFunction(f))
 	}
@@ -147,7 +135,15 @@ func universal(scalar native) native {
 	return func(m *machine, c *call) value {
 		a, ok := m.operand(c.arg(0, "")).(*array)
 		if m.forget(c.args[min(len(c.args), 1):]...); !ok {
-			return scalar(m, c)
+			result := scalar(m, c)
+			if n, ok := result.(number); ok && n.isFloat() && n.numpy == 0 && !n.vague {
+				x, _ := m.numberIn(c.arg(0, ""))
+				if x.numpy.IsFloat() {
+					return m.cast(n, x.numpy)
+				}
+				return m.cast(n, ir.F64)
+			}
+			return result
 		}
 		if isReal(a.dtype) && a.dtype.Scalar.IsFloat() {
 			return m.mapped(a, scalar)
@@ -157,6 +153,13 @@ func universal(scalar native) native {
 		}
 		return m.derived(a, a.shape, nil)
 	}
+}
+
+// component returns the real or the imaginary part of a, which is a view of it.
+func (m *machine) component(a *array) *array {
+	part := m.viewOf(a, a.shape, nil)
+	part.dtype = componentDType(a.dtype)
+	return part
 }
 
 func reduction(m *machine, a *array, c *call) value {

@@ -47,6 +47,9 @@ func (m *machine) forgetVolatile(mod *module) {
 	if mod.source.File == nil {
 		return
 	}
+	if m.outline(mod.source).editsGlobals {
+		m.forgetAttributes(mod)
+	}
 	for _, change := range m.outline(mod.source).changes {
 		if c := mod.globals.cells[change.name]; c != nil {
 			m.forgetCell(c, change)

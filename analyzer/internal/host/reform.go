@@ -1,0 +1,124 @@
+package host
+
+import (
+	"strings"
+
+	"kcheck/internal/ir"
+)
+
+// An array whose shape is changed in place is succeeded by another, which
+// every read of it then gives. Views that were taken before keep their shapes.
+
+// A succession is what has become of one array.
+type succession struct {
+	next  *cell  // holds none, or the successor
+	vague *array // stands for it where the paths disagree
+}
+
+// reform makes next the successor of a.
+func (m *machine) reform(a, next *array) {
+	if m.successions[a] == nil {
+		m.successions[a] = &succession{next: &cell{v: none{}, born: a.born}, vague: m.formless(a)}
+	}
+	if next != a {
+		m.set(m.successions[a].next, next)
+	}
+}
+
+// current returns a as the changes in place have left it.
+func (m *machine) current(a *array) *array {
+	for s := m.successions[a]; s != nil; s = m.successions[a] {
+		switch next := m.get(s.next).(type) {
+		case none:
+			return a
+		case *array:
+			return next
+		}
+		a = s.vague
+	}
+	return a
+}
+
+// formless returns an array on a's memory whose shape and dtype are unknown.
+func (m *machine) formless(a *array) *array {
+	result := m.reshaped(a, nil)
+	result.dtype = nil
+	return result
+}
+
+// reshaped returns a view of a that is placed in some unknown way. A nil shape
+// is an unknown one.
+func (m *machine) reshaped(a *array, s *shape) *array {
+	if s == nil {
+		s = openShape(m.here(), ir.Hidden)
+	}
+	return m.viewOf(a, s, nil)
+}
+
+func (m *machine) setArrayAttribute(a *array, name string, v value) {
+	switch name {
+	case "shape":
+		m.reform(a, m.reshape(a, m.shapeIn(v)))
+	case "dtype", "strides", "data":
+		m.reform(a, m.formless(a))
+	default:
+		m.forgetContents(a)
+	}
+}
+
+// reformers are the methods that change a shape in place.
+const reformers = "unsqueeze_ squeeze_ t_ transpose_ swapaxes_ swapdims_ resize resize_ resize_as_ as_strided_ set_"
+
+func (t table) addReformers() {
+	for name := range strings.FieldsSeq(reformers) {
+		pure := t["array."+strings.TrimSuffix(name, "_")]
+		t["array."+name] = onArray(func(m *machine, a *array, c *call) value {
+			var next *array
+			if pure != nil {
+				next, _ = pure(m, c).(*array)
+			}
+			if next == nil {
+				next = m.reshaped(a, nil)
+			}
+			m.reform(a, next)
+			return next
+		})
+	}
+	t.add("array.", "resize resize_", onArray(func(m *machine, a *array, c *call) value {
+		m.forgetContents(a)
+		next := m.derived(a, m.sizes(c.args[1:]), a.dtype)
+		if len(c.args) == 1 {
+			next = m.reshaped(a, nil)
+		}
+		// A tensor's resize, with no underscore, leaves the tensor alone.
+		if c.name == "array.resize_" || a.library != "torch" {
+			m.reform(a, next)
+		}
+		return next
+	}))
+}
+
+// overwritten returns what a call leaves in its `out` argument. Torch resizes it.
+func (m *machine) overwritten(out value, c *call) value {
+	m.forget(out)
+	if strings.HasPrefix(c.name, "torch.") {
+		outputs := []value{out}
+		if t, ok := out.(*tuple); ok {
+			outputs = t.items
+		}
+		for _, output := range outputs {
+			m.cases(output, func(v value) value {
+				if a := m.arrayIn(v); a != nil {
+					m.reform(a, m.reshaped(a, nil))
+				}
+				return nil
+			})
+		}
+	}
+	return m.resolve(out)
+}
+
+// isTensorUpdate reports whether a method, such as zero_, returns its receiver.
+func isTensorUpdate(name string) bool {
+	return strings.HasSuffix(name, "_") && !strings.HasSuffix(name, "__")
+}
