@@ -228,6 +228,9 @@ func (m *machine) indexArray(a *array, index value) value {
 // indexLoosely serves an unknown rank, and indexing by arrays.
 func (m *machine) indexLoosely(a *array, indices []value) value {
 	if len(indices) == 1 {
+		if m.isMask(indices[0]) {
+			return m.masked(a, indices[0])
+		}
 		dims, known := m.dims(a.shape)
 		if by, ok := indices[0].(*array); ok && known && len(dims) > 0 && by.dtype != nil {
 			if outer, ok := m.dims(by.shape); ok && by.dtype.Scalar.IsInteger() {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"kcheck/internal/ir"
 	"kcheck/internal/model"
 )
 
@@ -64,6 +65,8 @@ func (m *machine) attributeOfSingle(owner value, name string) value {
 		}
 	case *gpu:
 		return m.gpuAttribute(o, name)
+	case pool:
+		return m.method(o, "pool", name)
 	case *argumentParser:
 		return m.method(o, "parser", name)
 	case *tuple:
@@ -109,8 +112,14 @@ func (m *machine) unknownAttribute(u *unknown, name string) value {
 		if u.array != nil {
 			return m.arrayAttribute(m.arrayIn(u), name)
 		}
-	case "assertRaises", "assertRaisesRegex":
-		return external("pytest.raises")
+	case "to_numpy", "to_cupy", "numpy", "cpu":
+		return bound(u, external("table.to_numpy"))
+	}
+	if strings.HasPrefix(name, "assert") && m.natives["unittest.TestCase."+name] != nil {
+		return external("unittest.TestCase." + name)
+	}
+	if u.source == ir.Input && hasWord(extractors, name) && m.isCalledHere() {
+		return external("reader")
 	}
 	return m.remembered(u, "."+name)
 }
@@ -155,6 +164,7 @@ func (m *machine) setAttribute(owner value, name string, v value) {
 		m.set(m.start(o).globals.cell(name), v)
 	case *unknown:
 		m.remembered(o, "."+name)
+		m.handOut(v)
 		m.set(o.attrs.cell("."+name), v)
 		if name == "shape" {
 			m.reform(m.arrayIn(o), m.reshaped(m.arrayIn(o), m.shapeIn(v)))

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 	"strconv"
@@ -322,6 +323,17 @@ func (t table) addMethods() {
 			return m.cast(c.args[0].(number), dtype.Scalar)
 		}
 		return nil
+	}
+	t["number.is_integer"] = func(m *machine, c *call) value {
+		n := c.args[0].(number)
+		if k, ok := n.constant(); ok {
+			return boolean(k.Float() == math.Trunc(k.Float()))
+		}
+		over, under := m.ratio(n)
+		if over == nil {
+			return nil
+		}
+		return number{e: m.binary(ir.Eq, m.binary(ir.Mod, over, under), zero)}
 	}
 	t["number.bit_length"] = func(m *machine, c *call) value {
 		if k, ok := constant(c.args[0].(number).e); ok {

@@ -82,6 +82,9 @@ func (m *machine) callExpression(e *pyparse.Call) value {
 	if looksLikeLaunch(e) {
 		m.noteSite(e, callee, len(m.met) > before)
 	}
+	if u, ok := result.(*unknown); ok && u.source == ir.Hidden && isValidator(lastName(e.Func)) {
+		m.hide(true, c.values()...)
+	}
 	if _, ok := callee.(external); ok {
 		return computedAt(result, e)
 	}

@@ -294,6 +294,11 @@ func (m *machine) unknownItem(owner, index value) value {
 			return m.remembered(u, key)
 		}
 	}
+	if m.isMask(index) {
+		part := m.hidden()
+		part.array = m.masked(m.arrayIn(u), index)
+		return part
+	}
 	if slicesArray(index) || u.array != nil && u.array.shape.rank != nil {
 		return m.indexArray(m.arrayIn(u), index)
 	}

@@ -131,7 +131,7 @@ func (m *machine) enter(d *definition, survey bool) {
 	if fn == nil || m.compiled[d] || d.readsThread && len(d.sites) == 0 {
 		return
 	}
-	start := m.open()
+	start, doubts := m.open(), m.entryDoubts
 	m.guard(func() {
 		switch {
 		case m.skimmed != nil:
@@ -146,6 +146,7 @@ func (m *machine) enter(d *definition, survey bool) {
 		m.enterFunction(fn, survey)
 	})
 	m.rewind(start)
+	m.entryDoubts = doubts
 }
 
 func (m *machine) enterFunction(fn *function, survey bool) {
@@ -170,6 +171,8 @@ func (m *machine) enterFunction(fn *function, survey bool) {
 	})
 	if !finished && !survey {
 		m.cutShort(fn.def)
+	} else if !survey && len(fn.defaults)+len(fn.supplied) == 0 {
+		m.general[fn.def] = true
 	}
 }
 

@@ -39,11 +39,11 @@ func (m *machine) evalBare(expr pyparse.Expr) value {
 	case *pyparse.Subscript:
 		return m.subscript(e)
 	case *pyparse.Call:
-		return m.callExpression(e)
+		return m.heed(e, m.callExpression(e))
 	case *pyparse.BinOp:
 		x, y := m.eval(e.Left), m.eval(e.Right)
 		m.at = e
-		return computedAt(m.binaryOperation(e.Op, x, y), e)
+		return m.heed(e, computedAt(m.binaryOperation(e.Op, x, y), e))
 	case *pyparse.UnaryOp:
 		x := m.eval(e.Operand)
 		m.at = e
@@ -51,7 +51,7 @@ func (m *machine) evalBare(expr pyparse.Expr) value {
 	case *pyparse.BoolOp:
 		return m.shortCircuit(e.Op, e.Values)
 	case *pyparse.Compare:
-		return m.comparison(e)
+		return m.heed(e, m.comparison(e))
 	case *pyparse.IfExp:
 		return m.branch(m.test(e.Test), func() value { return m.eval(e.Body) }, func() value { return m.eval(e.Orelse) })
 	case *pyparse.NamedExpr:

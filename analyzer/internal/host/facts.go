@@ -170,11 +170,14 @@ func isNatural(e ir.Expr) bool {
 
 // refine rewrites e with what the current path has settled.
 func (m *machine) refine(e ir.Expr) ir.Expr {
-	if len(m.facts) == 0 {
+	if len(m.facts) == 0 && m.pinned == nil {
 		return e
 	}
 	switch e := e.(type) {
 	case *ir.Symbol:
+		if last := m.pinned[e]; last != nil {
+			return last
+		}
 		if e.T == ir.I64 {
 			if r := m.bounds(e); r.low == r.high && e.Source.IsHidden() {
 				return ir.Int(r.low)

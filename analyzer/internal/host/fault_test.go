@@ -31,6 +31,7 @@ func TestFaults(t *testing.T) {
 		{"cuda.device_array((2, 4)).copy_to_device(a)", "(8,) is copied into one of shape (2, 4)"},
 		{"cuda.device_array((8, 1)).copy_to_host(a)", ""},
 		{"d = cuda.to_device(a)\ncuda.close()\nk[1, 8](d[2:])\nd.copy_to_host()", "after its memory was freed"},
+		{"def f():\n  cuda.to_device(a).copy_to_host(np.empty(3))", "shape (8,) is copied"},
 		{"d = cuda.to_device(a)\ncuda.get_current_device().reset()\nk[1, 8](d)", "after its memory was freed"},
 		{"d = cuda.to_device(a)\nif done():\n  cuda.close()\nk[1, 8](d)", ""},
 		{"d = cuda.to_device(a)\ncuda.select_device(1)\nk[1, 8](d)", "on GPU 0, but `k` is launched on GPU 1"},

@@ -282,7 +282,12 @@ func (f *freezer) fill(frozen *model.Shape, s *shape) {
 // facts returns what is known of a launch's symbols, directly or by way of others.
 func (f *freezer) facts(l *model.Launch, function *frozenFunction) []ir.Expr {
 	pending := f.ties
-	f.eachFact(func(cond ir.Expr) { pending = append(pending, cond) })
+	f.eachFact(func(cond ir.Expr) {
+		if f.pinned != nil {
+			cond = f.refine(cond)
+		}
+		pending = append(pending, cond)
+	})
 	if len(pending) == 0 {
 		return nil
 	}

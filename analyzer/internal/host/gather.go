@@ -22,22 +22,24 @@ const (
 
 // progress is what machines have seen. They share it between rounds.
 type progress struct {
-	sites    map[*pyparse.Call]siteState
-	defined  map[*definition]*function
-	entered  map[*definition]bool
-	compiled map[*definition]bool // for the device
-	callees  map[*definition]bool // called by device code
-	launched map[*definition]bool
-	escaped  map[*definition]bool
-	skipped  map[*definition]bool // called, but not followed to its end
-	cutOff   map[string]bool      // the names called by entries that ran out of steps
+	sites     map[*pyparse.Call]siteState
+	defined   map[*definition]*function
+	entered   map[*definition]bool
+	compiled  map[*definition]bool // for the device
+	callees   map[*definition]bool // called by device code
+	launched  map[*definition]bool
+	escaped   map[*definition]bool
+	skipped   map[*definition]bool // called, but not followed to its end
+	handedOut map[*definition]bool // to code that may call it out of sight
+	general   map[*definition]bool // entered with arguments that stand for any
+	cutOff    map[string]bool      // the names called by entries that ran out of steps
 	// launchers pairs each function with the kernels launched while it ran.
 	launchers map[[2]*definition]bool
 }
 
 func newProgress() progress {
 	type set = map[*definition]bool
-	return progress{map[*pyparse.Call]siteState{}, map[*definition]*function{}, set{}, set{}, set{}, set{}, set{}, set{}, map[string]bool{}, map[[2]*definition]bool{}}
+	return progress{map[*pyparse.Call]siteState{}, map[*definition]*function{}, set{}, set{}, set{}, set{}, set{}, set{}, set{}, set{}, map[string]bool{}, map[[2]*definition]bool{}}
 }
 
 func (p *progress) add(other *progress) {
@@ -51,6 +53,8 @@ func (p *progress) add(other *progress) {
 	maps.Copy(p.launched, other.launched)
 	maps.Copy(p.escaped, other.escaped)
 	maps.Copy(p.skipped, other.skipped)
+	maps.Copy(p.handedOut, other.handedOut)
+	maps.Copy(p.general, other.general)
 	maps.Copy(p.cutOff, other.cutOff)
 	maps.Copy(p.launchers, other.launchers)
 }
@@ -123,7 +127,7 @@ func (p *program) gather(machines []*machine, seen *progress) *Result {
 		result.Launches = append(result.Launches, l.Launch)
 	}
 	for pair := range seen.launchers {
-		if seen.skipped[pair[0]] || seen.cutOff[pair[0].name] {
+		if fn := pair[0]; seen.skipped[fn] || seen.cutOff[fn.name] || seen.handedOut[fn] && !seen.general[fn] {
 			seen.escaped[pair[1]] = true
 		}
 	}

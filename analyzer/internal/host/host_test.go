@@ -157,6 +157,8 @@ func TestLaunches(t *testing.T) {
 		{"n = 1\ndef configure(**kw):\n  globals().update(kw)\ndef f():\n  k[n, 1](np.empty(2))", "k ? 1 [2]"},
 		{"n = 1\nexec(open('settings.py').read())\nk[n, 1](np.empty(2))", "k ? 1 [2]"},
 		{"class C:\n  def __init__(s):\n    s.n = 1\n  def set(s, **kw):\n    vars(s).update(kw)\n  def go(s):\n    k[s.n, 1](a)", "k ? 1 [8]="},
+		{"import cv2\nk[1, 1](cv2.imread(p))\nk[1, 1](cv2.imread(p, 0))", "k 1 1 [cv2.imread(p).shape[0],cv2.imread(p).shape[1],3]; k 1 1 [cv2.imread(p, 0).shape[0],cv2.imread(p, 0).shape[1]]"},
+		{"n = 1\nfor i in range(3):\n  try:\n    if i == 0:\n      continue\n    break\n  finally:\n    n *= 2\nk[n, 1](a)", "k 4 1 [8]="},
 
 		// Whatever cannot end, or is too large, is unknown.
 		{"k[2**10**10, 1 << 99](a)", "k ? ? [8]="},
@@ -254,7 +256,7 @@ func TestSymbolNames(t *testing.T) {
 		"def f(n):\n  for step in range(n):\n    k[step, 1](a)": "step",
 	} {
 		launches := analyze(t, preamble+source).Launches
-		if got := show(launches[len(launches)-1].Grid[0]); got != want {
+		if got := show(launches[max(len(launches)-2, 0)].Grid[0]); got != want {
 			t.Errorf("%s\ngot %s, want %s", source, got, want)
 		}
 	}

@@ -36,7 +36,9 @@ func (m *machine) launch(k *configured, c *call) {
 	m.meet(k.kernel, c)
 	if m.muted == 0 && (m.skimmed == nil || slices.Contains(m.sought, c.node)) {
 		m.withGridRank(k, func() {
-			m.split(0, func(f *freezer) func() { return m.prepare(f, k.kernel, c, m.geometryOf(k, c), c.args) })
+			m.withLastIteration(func() {
+				m.split(0, func(f *freezer) func() { return m.prepare(f, k.kernel, c, m.geometryOf(k, c), c.args) })
+			})
 		})
 	}
 	m.forgetLaunched(c.args)
@@ -51,6 +53,9 @@ func (m *machine) meet(d *dispatcher, c *call) {
 	}
 	if m.kernels[d.fn.def] == nil {
 		m.unfrozen = append(m.unfrozen, d)
+	}
+	if m.entryDoubts || m.importDoubts {
+		m.escaped[d.fn.def] = true
 	}
 	for f := m.frame; f != nil; f = f.caller {
 		if f.survey {
@@ -206,7 +211,9 @@ func (m *machine) prepare(f *freezer, d *dispatcher, c *call, g geometry, args [
 	}
 	return func() {
 		m.set(d.frozen.cell(types.String()), function)
-		m.register(d, function)
+		if m.register(d, function); m.entryDoubts || m.importDoubts {
+			m.escaped[def] = true // freezing reads the captured values
+		}
 		if g.forAll == zero || !l.Span.IsValid() {
 			return
 		}
@@ -216,6 +223,7 @@ func (m *machine) prepare(f *freezer, d *dispatcher, c *call, g geometry, args [
 		}
 		l.Func = function.Function
 		l.Facts = f.facts(l, function)
+		m.noteIndices(l.Facts)
 		record := launchRecord{l, def, function, digestLaunch(l, function)}
 		if m.kept.admits(record, m.escaped) {
 			m.launches = append(m.launches, record)

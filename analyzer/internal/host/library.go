@@ -32,6 +32,9 @@ func newNatives() table {
 	t.addAxisMoves()
 	t.addReformers()
 	t.addNamespaces()
+	t.addThreads()
+	t.addChecks()
+	t.addReaders()
 	t.addCUDA()
 	return t
 }
@@ -97,10 +100,17 @@ func (m *machine) exports(module external, name string) bool {
 	switch module {
 	case "math":
 		return ir.MathArity[name] > 0 || hasWord("pi e inf nan tau fabs prod", name)
+	case "cmath":
+		return ir.MathArity[name] > 0 || hasWord("pi e phase polar rect", name)
+	case "numba.types":
+		return name == "void" || namedDType(name, true) != nil
+	case "numba.cuda.random":
+		return strings.Contains(name, "xoroshiro128p")
 	case "numba":
 		return hasWord("cuda jit njit vectorize guvectorize types void prange", name) || namedDType(name, true) != nil
 	case "numba.cuda":
-		if hasWord("grid gridsize threadIdx blockIdx blockDim gridDim syncthreads shared local const atomic", name) {
+		if hasWord("grid gridsize threadIdx blockIdx blockDim gridDim shared local const atomic laneid warpsize cg gpus", name) ||
+			strings.HasPrefix(name, "sync") || strings.HasPrefix(name, "threadfence") || strings.HasSuffix(name, "_sync") {
 			return true
 		}
 	}
@@ -168,6 +178,8 @@ func (m *machine) callExternal(name external, c *call) value {
 	}
 	if !isHarmless(name) {
 		m.forget(c.values()...)
+	} else if name != "builtins.print" {
+		m.handOut(c.values()...)
 	}
 	return &unknown{name: m.here(), foreign: isForeign(name)}
 }
@@ -185,6 +197,7 @@ func (m *machine) callNative(model native, c *call, from int) value {
 		}
 		c.args[i] = m.resolve(c.args[i])
 	}
+	m.handOut(c.keyword("key"))
 	result := model(m, c)
 	if a, ok := result.(*array); ok && !a.memory.Span.IsValid() && a.memory.freed.born == m.epoch {
 		a.memory.Span = c.span()

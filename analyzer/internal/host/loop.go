@@ -20,8 +20,10 @@ const (
 // A loop holds the targets of break and continue.
 type loop struct {
 	exit, next *junction
-	start      int // steps spent before it
-	returns    int // arrivals at the function's end before it
+	start      int  // steps spent before it
+	returns    int  // arrivals at the function's end before it
+	endsEarly  bool // an iteration that stands for many may leave it
+	counters   []counter
 }
 
 // boundedLoop runs a loop within its budget, or else forgets what it may change.
@@ -126,6 +128,9 @@ func (m *machine) canUnroll(l *loop, i int) bool {
 func (m *machine) forLoop(s *pyparse.For) {
 	items := m.seriesIn(m.eval(s.Iter))
 	m.inLoop(func(l *loop) {
+		if count, ok := constant(items.length); !ok || count > firstIterations {
+			l.counters = m.countersOf(s, s.Body)
+		}
 		m.forEach(l, items, func(item value) {
 			m.assign(s.Target, item)
 			m.block(s.Body)
@@ -143,6 +148,7 @@ func (m *machine) forEach(l *loop, items *series, body func(item value)) {
 	at := func(index ir.Expr) func() {
 		return func() {
 			if m.assume(m.binary(ir.Lt, index, length)); !m.dead {
+				m.advance(l, index)
 				body(items.item(index))
 			}
 		}
@@ -164,16 +170,24 @@ func (m *machine) forEach(l *loop, items *series, body func(item value)) {
 	if isConst {
 		first = nil
 	}
+	leaves := func() bool { return len(l.exit.arrivals) > 0 || m.returnCount() > l.returns }
+	leftSoon := leaves()
 	m.summarise(l, first, func() {
 		index := &ir.Symbol{Name: unnamedIndex, T: ir.I64, IsSize: true}
-		if !isHidden(length) && len(l.exit.arrivals) == 0 && m.returnCount() == l.returns {
+		if !isHidden(length) && !l.endsEarly && !leaves() {
 			index.Source = ir.Input
+			m.indices = append(m.indices, loopIndex{index, length})
+			defer func() { m.indices = m.indices[:len(m.indices)-1] }()
 		}
 		m.assume(m.binary(ir.Ge, index, ir.Int(done)))
 		at(index)()
+		l.endsEarly = l.endsEarly || leaves()
 	})
-	if isConst && m.muted == 0 {
+	// A way out that the first iterations could not take may rest on the index.
+	if isConst && m.muted == 0 && (leftSoon || !l.endsEarly) {
 		m.iterate(l, at(ir.Int(count-1)))
+	} else if !m.dead {
+		m.advance(l, length)
 	}
 }
 
@@ -182,6 +196,10 @@ func (m *machine) whileLoop(s *pyparse.While) {
 		body := func() { m.block(s.Body) }
 		if m.frame.survey {
 			m.iterate(l, body)
+			return
+		}
+		if count := m.tripCount(l, s); count != nil {
+			m.forEach(l, &series{count, func(ir.Expr) value { return nil }}, func(value) { body() })
 			return
 		}
 		for i := 0; !m.dead && m.canUnroll(l, i); i++ {

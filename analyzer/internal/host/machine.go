@@ -36,17 +36,22 @@ type machine struct {
 	rebound []rebound
 	// settled means that scripts have run, and that any function may have too.
 	settled bool
+	// These mean that the entry under way, or an import, has read a doubtful cell.
+	entryDoubts, importDoubts bool
 
 	// The state of the current path.
-	epoch  int
-	trail  []write
-	facts  []fact
-	dead   bool // it has raised or jumped
-	frame  *frame
-	at     pyparse.Node
-	device *cell   // holds the current *gpu
-	outer  []value // the devices to restore on leaving each `with cuda.gpus[i]`
-	catch  *junction
+	epoch     int
+	trail     []write
+	facts     []fact
+	dead      bool // it has raised or jumped
+	frame     *frame
+	at        pyparse.Node
+	device    *cell   // holds the current *gpu
+	outer     []value // the devices to restore on leaving each `with cuda.gpus[i]`
+	catch     *junction
+	indices   []loopIndex            // of the loops under way, outermost first
+	usesIndex bool                   // a launch has been frozen that rests on one of them
+	pinned    map[*ir.Symbol]ir.Expr // the values that refine gives to some of them
 
 	// skimmed is the function being skimmed, for the launches that are sought.
 	skimmed *definition
@@ -69,20 +74,22 @@ type machine struct {
 	equalShapes  []shapeEquality
 	mergedShapes map[opaqueKey]*shape
 	rankGuesses  []rankGuess
+	anyAxis      map[*ir.Symbol]*shape // the symbols that stand for some extent of a shape
 	successions  map[*array]*succession
 }
 
 // A frame is one call, or the body of a module.
 type frame struct {
-	caller  *frame
-	depth   int
-	call    ir.Span
-	module  *module
-	fn      *function // nil for a module
-	scope   *scope
-	exit    *junction
-	loop    *loop
-	yielded *list // by a generator
+	caller   *frame
+	depth    int
+	call     ir.Span
+	module   *module
+	fn       *function // nil for a module
+	scope    *scope
+	exit     *junction
+	loop     *loop
+	yielded  *list // by a generator
+	checking bool  // the test of an assertion is under way
 	// survey means that every branch is taken, to see which kernels it names.
 	survey bool
 	// skim means that loops are run once, from a state that covers every
@@ -97,7 +104,8 @@ func newMachine(p *program, u *unit) *machine {
 		program: p, terms: newTerms(), output: newOutput(), unit: u,
 		modules: map[*names.Module]*module{}, opaque: map[opaqueKey]ir.Expr{},
 		costly: map[pyparse.Node]int{}, loopLeads: map[pyparse.Stmt]bool{},
-		mergedShapes: map[opaqueKey]*shape{}, successions: map[*array]*succession{}, epoch: 1, limit: machineSteps,
+		mergedShapes: map[opaqueKey]*shape{},
+		anyAxis:      map[*ir.Symbol]*shape{}, successions: map[*array]*succession{}, epoch: 1, limit: machineSteps,
 	}
 	m.device = m.newCell(&gpu{id: ir.Int(0)})
 	return m

@@ -263,7 +263,8 @@ func (m *machine) forget(values ...value) {
 		case *lastEntry:
 			visit(v.v)
 		case *partial:
-			visit(tupleOf(append([]value{v.callee}, v.args...)...))
+			visit(v.callee)
+			visit(tupleOf((&call{args: v.args, keywords: v.keywords}).values()...))
 		case *choice:
 			visit(v.yes)
 			visit(v.no)
@@ -279,6 +280,7 @@ func (m *machine) forget(values ...value) {
 			m.forgetAssigned(v, visitCell)
 		case *function:
 			m.forgetAssignedBy(v)
+			m.handOut(v)
 		case *dispatcher:
 			m.escaped[v.fn.def] = true
 		case *configured:

@@ -161,8 +161,6 @@ func (t table) addConstructors() {
 		return dtype
 	}
 	t["numba.from_dtype"] = t["numpy.dtype"]
-	t.add("", "numpy.load numpy.loadtxt numpy.genfromtxt numpy.fromfile cv2.imread imageio.imread matplotlib.pyplot.imread skimage.io.imread torch.load",
-		func(m *machine, _ *call) value { return m.input() })
 
 	// Each random function, by the position of its size argument.
 	t.add("numpy.random.", "default_rng RandomState Generator", returns(external("rng")))

@@ -50,7 +50,7 @@ type definition struct {
 	gridRank                  int  // the argument of its cuda.grid
 	sites                     []*pyparse.Call
 	makesKernels              bool
-	copies                    bool
+	copies                    bool            // into an existing array, or it frees some
 	mentions                  map[string]bool // names and attributes; true if called
 	changes                   []change
 	// reads lists the outer variables that it reads.
@@ -218,7 +218,9 @@ func (o *outline) note(d *definition, node pyparse.Node) {
 		if looksLikeLaunch(n) {
 			d.sites = append(d.sites, n)
 		}
+		d.mention(lastName(n.Func))
 		d.mentions[lastName(n.Func)] = true
+		d.copies = d.copies || mayMisuseMemory(n)
 		if lastName(n.Func) == "grid" && len(n.Args) == 1 {
 			if c, ok := n.Args[0].(*pyparse.Constant); ok {
 				rank, _ := c.Value.(int64)
@@ -231,6 +233,9 @@ func (o *outline) note(d *definition, node pyparse.Node) {
 		if method, ok := n.Func.(*pyparse.Attribute); ok && hasWord("append extend insert pop update add clear setdefault remove fill", method.Attr) {
 			alters(method.Value)
 			o.noteNamespaceEdit(d, method.Value)
+		}
+		if target := spawned(n); target != nil {
+			d.mentions[lastName(target)] = true
 		}
 		if lastName(n.Func) == "setattr" {
 			o.noteNamespaceEdit(d, n)
@@ -258,6 +263,27 @@ func (d *definition) isLaunchable(decorator pyparse.Expr) bool {
 	return d.readsThread && lastName(decorator) == "jit"
 }
 
+// mayMisuseMemory reports whether a call copies into an array, or frees one.
+func mayMisuseMemory(c *pyparse.Call) bool {
+	switch lastName(c.Func) {
+	case "copy_to_host", "copy_to_device":
+		return len(c.Args) > 0 || slices.ContainsFunc(c.Keywords, func(k *pyparse.Keyword) bool { return k.Arg == "ary" })
+	case "to_device":
+		return slices.ContainsFunc(c.Keywords, func(k *pyparse.Keyword) bool { return k.Arg == "to" })
+	case "close", "reset", "free":
+		method, ok := c.Func.(*pyparse.Attribute)
+		if !ok {
+			return false
+		}
+		owner := method.Value
+		if inner, ok := owner.(*pyparse.Call); ok {
+			owner = inner.Func
+		}
+		return hasWord("cuda device dev gpu ctx context get_current_device current_context gpu_data", lastName(owner))
+	}
+	return false
+}
+
 func isConstructor(name string) bool {
 	return hasWord("__init__ __post_init__ setUp setUpClass setup_method", name)
 }
@@ -272,8 +298,6 @@ func (d *definition) mention(name string) {
 		d.readsThread = true
 	case "jit", "vectorize", "guvectorize":
 		d.makesKernels = true
-	case "copy_to_host", "copy_to_device", "to_device", "device_array":
-		d.copies = true
 	default:
 		d.usesCUDA = d.usesCUDA || strings.HasSuffix(name, "cuda")
 	}

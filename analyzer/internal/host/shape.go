@@ -136,7 +136,9 @@ func (m *machine) shapeItem(s *shape, index value) value {
 	}
 	part, isSlice := index.(*sliceValue)
 	if !isSlice {
-		return integer(m.hiddenSize())
+		extent := m.hiddenSize()
+		m.anyAxis[extent.(*ir.Symbol)] = s
+		return integer(extent)
 	}
 	if t, ok := m.shapeValue(s).(*tuple); ok {
 		return m.sequenceItem(t, part)

@@ -16,6 +16,8 @@ type cell struct {
 	born   int // the epoch that made it; 0 if every path can reach it
 	logged int // the last epoch in which the trail took its old value
 	owner  *scope
+	// doubtful means that an exception that was not followed may leave it otherwise.
+	doubtful bool
 }
 
 // A write pairs a cell with a value: the old one on the trail, the new one in
@@ -49,6 +51,9 @@ func (m *machine) set(c *cell, v value) {
 func (m *machine) get(c *cell) value {
 	if c == nil {
 		return nil
+	}
+	if c.doubtful {
+		m.noteDoubt()
 	}
 	return m.resolve(c.v)
 }

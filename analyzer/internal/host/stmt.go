@@ -1,8 +1,6 @@
 package host
 
 import (
-	"slices"
-
 	"kcheck/internal/ir"
 	"kcheck/pyparse"
 )
@@ -38,7 +36,11 @@ func (m *machine) exec(stmt pyparse.Stmt) {
 			m.delete(target)
 		}
 	case *pyparse.If:
-		m.branch(m.test(s.Test), func() value { return m.block(s.Body) }, func() value { return m.block(s.Orelse) })
+		test := m.test
+		if refuses(s.Body) || refuses(s.Orelse) {
+			test = m.check
+		}
+		m.branch(test(s.Test), func() value { return m.block(s.Body) }, func() value { return m.block(s.Orelse) })
 	case *pyparse.Match:
 		m.match(m.eval(s.Subject), s.Cases)
 	case *pyparse.For:
@@ -83,7 +85,7 @@ func (m *machine) jump(stmt pyparse.Stmt) {
 	case *pyparse.Raise:
 		m.raise()
 	case *pyparse.Assert:
-		m.require(m.test(s.Test))
+		m.require(m.check(s.Test))
 	}
 }
 
@@ -94,103 +96,6 @@ func (m *machine) test(e pyparse.Expr) ir.Expr {
 		return m.hiddenSymbol(ir.Bool)
 	}
 	return m.truth(v)
-}
-
-// require raises unless cond holds.
-func (m *machine) require(cond ir.Expr) {
-	if m.catch == nil {
-		m.assume(cond)
-		return
-	}
-	m.branch(cond, func() value { return nil }, func() value { m.raise(); return nil })
-}
-
-func (m *machine) raise() {
-	switch {
-	case m.frame.survey:
-	case m.catch != nil:
-		m.arrive(m.catch, nil)
-	default:
-		m.dead = true
-	}
-}
-
-// failure is the result of an operation that should raise. Outside a try, the
-// model is likelier to be wrong than the program, so the path goes on.
-func (m *machine) failure() value {
-	if m.catch != nil {
-		m.raise()
-	}
-	return m.hidden()
-}
-
-// catching runs body, and then handle on the paths that raised in it.
-func (m *machine) catching(body, handle func()) {
-	outer, done := m.catch, m.open()
-	raised := m.open()
-	m.catch = raised
-	body()
-	m.catch = outer
-	if len(raised.arrivals) == 0 {
-		return
-	}
-	m.arrive(done, nil)
-	m.join(raised, nil)
-	handle()
-	m.join(done, nil)
-}
-
-// try follows a handler only from a raise that is in sight: a library call or
-// an import is taken to succeed.
-func (m *machine) try(s *pyparse.Try) {
-	if len(s.Handlers) == 0 {
-		m.block(s.Body)
-		m.block(s.Finalbody)
-		return
-	}
-	expects := 0
-	if slices.ContainsFunc(s.Handlers, m.toleratesMisuse) {
-		expects = 1
-	}
-	body := func() {
-		m.expecting += expects
-		m.block(s.Body)
-		m.expecting -= expects
-		m.block(s.Orelse)
-	}
-	guarded := func() { m.catching(body, func() { m.handle(s.Handlers) }) }
-	if m.frame.survey {
-		m.branch(m.hiddenSymbol(ir.Bool), func() value { guarded(); return nil }, func() value { m.handle(s.Handlers); return nil })
-	} else {
-		guarded()
-	}
-	m.block(s.Finalbody)
-}
-
-// toleratesMisuse reports whether a handler would catch a rejected CUDA call.
-func (m *machine) toleratesMisuse(h *pyparse.ExceptHandler) bool {
-	if h.Type == nil {
-		return true
-	}
-	switch m.text(h.Type) {
-	case "ImportError", "ModuleNotFoundError", "KeyboardInterrupt", "FileNotFoundError", "OSError", "IOError", "StopIteration", "KeyError":
-		return false
-	}
-	return true
-}
-
-func (m *machine) handle(handlers []*pyparse.ExceptHandler) {
-	first := func() value {
-		if name := handlers[0].Name; name != "" {
-			m.bind(name, m.hidden())
-		}
-		return m.block(handlers[0].Body)
-	}
-	if len(handlers) == 1 {
-		first()
-		return
-	}
-	m.branch(m.hiddenSymbol(ir.Bool), first, func() value { m.handle(handlers[1:]); return nil })
 }
 
 // An expectation is the context manager of pytest.raises and its like.
@@ -222,8 +127,10 @@ func (m *machine) with(items []*pyparse.WithItem, body []pyparse.Stmt) {
 		m.catching(func() { inside(m.hidden()) }, func() {})
 		m.expecting, m.frame.mustRaise = m.expecting-1, outer
 	case *object:
-		inside(m.callMethod(manager, "__enter__"))
-		m.callMethod(manager, "__exit__", none{}, none{}, none{})
+		entered := m.callMethod(manager, "__enter__")
+		m.finally(func() { inside(entered) }, func() { m.callMethod(manager, "__exit__", none{}, none{}, none{}) })
+	case pool:
+		inside(manager)
 	default:
 		inside(m.hidden())
 	}

@@ -100,6 +100,9 @@ func (t table) addTransforms() {
 		}
 	}
 	t["numpy.where"] = func(m *machine, c *call) value {
+		if len(c.args) == 1 {
+			return nonzero(m, c)
+		}
 		if len(c.args) != 3 {
 			return nil
 		}
@@ -118,6 +121,7 @@ func (t table) addTransforms() {
 		}
 		return m.newList(items)
 	})
+	t.add("numpy.", "nonzero flatnonzero argwhere", nonzero)
 	t.both("cumsum", cumulativeSum)
 	t["numpy.unique"], t["numpy.pad"] = onArray(unique), onArray(pad)
 	t.add("numpy.", "concatenate stack", join)

@@ -1,0 +1,105 @@
+package host
+
+import (
+	"slices"
+
+	"kcheck/internal/ir"
+	"kcheck/internal/model"
+)
+
+// Sizes that the program's data settles are the user's to pick.
+
+// readers are the functions that give the contents of a file.
+const readers = `numpy.load numpy.loadtxt numpy.genfromtxt numpy.fromfile torch.load pickle.load h5py.File
+	imageio.imread imageio.v2.imread imageio.v3.imread matplotlib.pyplot.imread matplotlib.image.imread skimage.io.imread
+	tifffile.imread PIL.Image.open scipy.io.loadmat scipy.io.wavfile.read soundfile.read librosa.load xarray.open_dataset
+	pandas.read_csv pandas.read_table pandas.read_parquet pandas.read_excel pandas.read_json pandas.read_hdf pandas.read_pickle
+	cudf.read_csv cudf.read_parquet polars.read_csv polars.read_parquet`
+
+// extractors are the methods of such contents that give more of the same.
+const extractors = "dropna drop_duplicates unique query convert"
+
+func (t table) addReaders() {
+	t.add("", readers+" reader", func(m *machine, _ *call) value { return m.input() })
+	t["table.to_numpy"] = onArray(func(m *machine, a *array, _ *call) value {
+		result := m.hidden()
+		result.array = m.viewOf(a, a.shape, nil)
+		return result
+	})
+	t["cv2.imread"] = func(m *machine, c *call) value {
+		image := openShape(m.here(), ir.Input)
+		dims := []ir.Expr{image.axis(0), image.axis(1)}
+		switch flags := c.arg(1, "flags"); {
+		case flags == nil, flags == external("cv2.IMREAD_COLOR"), same(flags, intValue(1)):
+			dims = append(dims, ir.Int(3))
+		case flags != external("cv2.IMREAD_GRAYSCALE") && !same(flags, intValue(0)):
+			return m.input()
+		}
+		a := m.newArray(&shape{dims: dims, source: ir.Input}, model.ScalarDType(ir.U8))
+		a.library = "numpy"
+		return a
+	}
+}
+
+// isMask reports whether an index is an array of booleans. A comparison of an
+// unknown is taken for one.
+func (m *machine) isMask(index value) bool {
+	switch index := index.(type) {
+	case *array:
+		return isReal(index.dtype) && index.dtype.Scalar == ir.Bool
+	case number:
+		_, isConst := index.constant()
+		return index.e.Type() == ir.Bool && !isConst
+	}
+	return false
+}
+
+// selected returns how many elements of a mask are set.
+func (m *machine) selected(mask value) ir.Expr {
+	if a, ok := mask.(*array); ok {
+		if values, known := m.values(a); known {
+			return ir.Int(int64(len(slices.DeleteFunc(values, func(f float64) bool { return f == 0 }))))
+		}
+	}
+	return &ir.Symbol{Name: "len(" + m.here() + ")", T: ir.I64, Source: ir.Input, IsSize: true}
+}
+
+// masked returns a[mask].
+func (m *machine) masked(a *array, mask value) *array {
+	s := openShape(m.here(), ir.Hidden)
+	s.dims = []ir.Expr{m.selected(mask)}
+	if by, ok := mask.(*array); ok {
+		dims, known := m.dims(a.shape)
+		if used, ok := m.dims(by.shape); ok && known && len(used) <= len(dims) {
+			s = &shape{dims: append(s.dims, dims[len(used):]...)}
+			m.suppose(m.binary(ir.Le, s.dims[0], m.product(used)))
+		}
+	}
+	return m.derived(a, s, a.dtype)
+}
+
+// nonzero models the functions that give the places where a mask is set.
+func nonzero(m *machine, c *call) value {
+	mask := c.arg(0, "a")
+	dims, known := m.dims(m.asArray(mask).shape)
+	count := m.selected(mask)
+	if _, isArray := mask.(*array); isArray && known {
+		m.suppose(m.binary(ir.Le, count, m.product(dims)))
+	} else {
+		known = false
+	}
+	places := func(dims ...ir.Expr) value {
+		return made(m.newArray(&shape{dims: dims}, model.ScalarDType(ir.I64)), c)
+	}
+	rank := m.hiddenSize()
+	if known {
+		rank = ir.Int(int64(len(dims)))
+	}
+	switch lastWord(c.name) {
+	case "flatnonzero":
+		return places(count)
+	case "argwhere":
+		return places(count, rank)
+	}
+	return &series{rank, func(ir.Expr) value { return places(count) }}
+}

@@ -1,0 +1,93 @@
+package host
+
+import (
+	"slices"
+
+	"kcheck/internal/ir"
+)
+
+// The launch that stands for all the iterations of a loop serves for proofs.
+// A buffer with a row for each step overflows only at the end, so the last
+// iteration that gets to the launch is recorded too.
+
+// maxLookBack bounds the iterations that are tried, from a loop's end.
+const maxLookBack = 10_000
+
+// A loopIndex takes every value below length.
+type loopIndex struct {
+	symbol *ir.Symbol
+	length ir.Expr
+}
+
+// noteIndices notes whether a launch with these facts rests on a loop's index.
+func (m *machine) noteIndices(facts []ir.Expr) {
+	for _, index := range m.indices {
+		m.usesIndex = m.usesIndex || slices.ContainsFunc(facts, func(cond ir.Expr) bool { return mentions(cond, index.symbol) })
+	}
+}
+
+func mentions(e ir.Expr, symbol *ir.Symbol) (found bool) {
+	eachSymbol(e, func(s *ir.Symbol) { found = found || s == symbol })
+	return found
+}
+
+// withLastIteration runs record, and then again for the last iteration.
+func (m *machine) withLastIteration(record func()) {
+	m.usesIndex = false
+	if record(); !m.usesIndex || m.dead {
+		return
+	}
+	before := m.open()
+	m.pinned = map[*ir.Symbol]ir.Expr{}
+	defer func() { m.pinned = nil }()
+	for _, index := range m.indices {
+		if last := m.lastValue(index); last != nil {
+			m.pinned[index.symbol] = last
+			m.assume(m.binary(ir.Ge, last, zero))
+		}
+	}
+	isPossible := len(m.pinned) > 0 && !m.dead
+	m.eachFact(func(cond ir.Expr) { isPossible = isPossible && m.refine(cond) != never })
+	if isPossible {
+		record()
+	}
+	m.rewind(before)
+}
+
+// lastValue returns the greatest index that the facts allow, or nil if a fact
+// that was not understood has a say.
+func (m *machine) lastValue(index loopIndex) ir.Expr {
+	var own []ir.Expr
+	isUnderstood := !index.symbol.Source.IsHidden()
+	m.eachFact(func(cond ir.Expr) {
+		if cond = m.refine(cond); !mentions(cond, index.symbol) {
+			return
+		}
+		isAlone := true
+		eachSymbol(cond, func(s *ir.Symbol) { isAlone = isAlone && s == index.symbol })
+		if isUnderstood = isUnderstood && !isHidden(cond); isAlone {
+			own = append(own, cond)
+		}
+	})
+	length := m.refine(index.length)
+	if !isUnderstood {
+		return nil
+	}
+	if _, isConst := constant(length); !isConst {
+		// The iteration exists, so a length that was clamped at zero is not.
+		if clamp, ok := length.(*ir.Binary); ok && clamp.Op == ir.Max && clamp.Y == zero {
+			length = clamp.X
+		}
+		return m.sub(length, one)
+	}
+	top := m.bounds(index.symbol).high
+	if count, _ := constant(length); count <= top {
+		top = count - 1
+	}
+	for k := top; k >= max(0, top-maxLookBack); k-- {
+		if allHold(own, k) {
+			return ir.Int(k)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,93 @@
+package host
+
+import (
+	"kcheck/internal/ir"
+	"kcheck/pyparse"
+)
+
+// A pool is an executor, or a pool of threads or processes.
+type pool struct{}
+
+// handOut notes the functions among values, which unread code may now call.
+func (m *machine) handOut(values ...value) {
+	for _, v := range values {
+		switch v := v.(type) {
+		case *function:
+			m.handedOut[v.def] = true
+		case *partial:
+			m.handOut(v.callee)
+		case *choice:
+			m.handOut(v.yes, v.no)
+		case *deferred:
+			m.handOut(v.resolved)
+		}
+	}
+}
+
+func (t table) addThreads() {
+	t.add("", "threading.Thread multiprocessing.Process", func(m *machine, c *call) value {
+		m.spawn(c.arg(1, "target"), c.arg(3, "args"), c.arg(4, "kwargs"))
+		return nil
+	})
+	t.add("", "concurrent.futures.ThreadPoolExecutor concurrent.futures.ProcessPoolExecutor multiprocessing.Pool multiprocessing.pool.ThreadPool",
+		func(m *machine, c *call) value { m.forget(c.values()...); return pool{} })
+	t.add("pool.", "apply apply_async", func(m *machine, c *call) value {
+		m.spawn(c.arg(1, "func"), c.arg(2, "args"), c.arg(3, "kwds"))
+		m.forget(c.keyword("callback"))
+		return nil
+	})
+	t["pool.submit"] = func(m *machine, c *call) value {
+		if len(c.args) > 1 {
+			m.elsewhere(c.args[1], &call{args: c.args[2:], keywords: c.keywords})
+		}
+		return nil
+	}
+}
+
+// spawn follows a target whose arguments come as a sequence and a dict.
+func (m *machine) spawn(target, args, keywords value) {
+	c := &call{}
+	items, known := m.items(args)
+	if c.args = items; (known || args == nil) && (isNone(keywords) || m.spread(c, keywords)) {
+		m.elsewhere(target, c)
+	} else {
+		m.forget(target, args, keywords)
+	}
+}
+
+// elsewhere follows a call that another thread makes. That has its own current
+// device, and what it changes may or may not have happened by any later point.
+func (m *machine) elsewhere(callee value, c *call) {
+	if isNone(callee) {
+		return
+	}
+	before, catch := m.open(), m.catch
+	m.catch = nil
+	m.set(m.device, m.hidden())
+	m.call(callee, c)
+	changes := m.changes(before)
+	m.rewind(before)
+	m.catch = catch
+	for _, w := range changes {
+		if w.cell != m.device && w.cell.born < before.epoch {
+			m.set(w.cell, m.merge(m.hiddenSymbol(ir.Bool), w.v, w.cell.v))
+		}
+	}
+}
+
+// spawned returns the function that a call seems to start a thread on, or nil.
+func spawned(c *pyparse.Call) pyparse.Expr {
+	switch lastName(c.Func) {
+	case "submit", "apply_async":
+		if len(c.Args) > 0 {
+			return c.Args[0]
+		}
+	case "Thread", "Process":
+		for _, k := range c.Keywords {
+			if k.Arg == "target" {
+				return k.Value
+			}
+		}
+	}
+	return nil
+}

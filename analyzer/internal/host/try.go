@@ -1,0 +1,154 @@
+package host
+
+import (
+	"slices"
+
+	"kcheck/internal/ir"
+	"kcheck/pyparse"
+)
+
+// require raises unless cond holds.
+func (m *machine) require(cond ir.Expr) {
+	if m.catch == nil {
+		m.assume(cond)
+		return
+	}
+	m.branch(cond, func() value { return nil }, func() value { m.raise(); return nil })
+}
+
+func (m *machine) raise() {
+	switch {
+	case m.frame.survey:
+	case m.catch != nil:
+		m.arrive(m.catch, nil)
+	default:
+		m.dead = true
+	}
+}
+
+// failure is the result of an operation that should raise. Outside a try, the
+// model is likelier to be wrong than the program, so the path goes on.
+func (m *machine) failure() value {
+	if m.catch != nil {
+		m.raise()
+	}
+	return m.hidden()
+}
+
+// catching runs body, and then handle on the paths that raised in it.
+func (m *machine) catching(body, handle func()) {
+	outer, done := m.catch, m.open()
+	raised := m.open()
+	m.catch = raised
+	body()
+	m.catch = outer
+	if len(raised.arrivals) == 0 {
+		return
+	}
+	m.arrive(done, nil)
+	m.join(raised, nil)
+	handle()
+	m.join(done, nil)
+}
+
+func (m *machine) try(s *pyparse.Try) {
+	body := func() { m.block(s.Body) }
+	if len(s.Handlers) > 0 {
+		body = func() { m.tryExcept(s) }
+	}
+	if len(s.Finalbody) == 0 {
+		body()
+		return
+	}
+	m.finally(body, func() { m.block(s.Finalbody) })
+}
+
+// tryExcept follows a handler only from a raise that is in sight: a library
+// call or an import is taken to succeed. See [machine.rehearse] for the rest.
+func (m *machine) tryExcept(s *pyparse.Try) {
+	expects := 0
+	if slices.ContainsFunc(s.Handlers, m.toleratesMisuse) {
+		expects = 1
+	}
+	body := func() {
+		m.expecting += expects
+		m.block(s.Body)
+		m.expecting -= expects
+		m.block(s.Orelse)
+	}
+	guarded := func() { m.catching(body, func() { m.handle(s.Handlers) }) }
+	if m.frame.survey {
+		m.branch(m.hiddenSymbol(ir.Bool), func() value { guarded(); return nil }, func() value { m.handle(s.Handlers); return nil })
+		return
+	}
+	recoveries, start := m.rehearse(s.Handlers), m.open()
+	guarded()
+	m.doubt(recoveries, start, m.frame.module.source == m.unit.source && !slices.ContainsFunc(s.Body, isImport))
+}
+
+// finally runs body, and then cleanup on each path that leaves it.
+func (m *machine) finally(body, cleanup func()) {
+	targets := []**junction{&m.frame.exit, &m.catch}
+	if l := m.frame.loop; l != nil {
+		targets = append(targets, &l.exit, &l.next)
+	}
+	done, detours := m.open(), make([]*junction, len(targets))
+	swap := func() {
+		for i, target := range targets {
+			*target, detours[i] = detours[i], *target
+		}
+	}
+	for i, target := range targets {
+		if *target != nil {
+			detours[i] = m.open()
+		}
+	}
+	func() {
+		swap()
+		defer swap() // also when the steps run out
+		body()
+	}()
+	if !m.dead {
+		cleanup()
+	}
+	if !slices.ContainsFunc(detours, (*junction).isReached) {
+		return
+	}
+	m.arrive(done, nil)
+	for i, detour := range detours {
+		if detour.isReached() {
+			result := m.join(detour, nil)
+			cleanup()
+			m.arrive(*targets[i], result)
+		}
+	}
+	m.join(done, nil)
+}
+
+func (j *junction) isReached() bool { return j != nil && len(j.arrivals) > 0 }
+
+// toleratesMisuse reports whether a handler would catch a rejected CUDA call.
+func (m *machine) toleratesMisuse(h *pyparse.ExceptHandler) bool {
+	if h.Type == nil {
+		return true
+	}
+	switch m.text(h.Type) {
+	case "ImportError", "ModuleNotFoundError", "KeyboardInterrupt", "FileNotFoundError", "OSError", "IOError", "StopIteration", "KeyError":
+		return false
+	}
+	return true
+}
+
+func (m *machine) handle(handlers []*pyparse.ExceptHandler) {
+	first := func() value {
+		if name := handlers[0].Name; name != "" {
+			m.bind(name, m.hidden())
+		}
+		return m.block(handlers[0].Body)
+	}
+	if len(handlers) == 1 {
+		first()
+		return
+	}
+	m.branch(m.hiddenSymbol(ir.Bool), first, func() value { m.handle(handlers[1:]); return nil })
+}
