@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"kcheck/analyzer/internal/names"
 	"kcheck/internal/model"
 	"kcheck/pyparse"
 )
@@ -131,10 +132,14 @@ func (p *program) gather(machines []*machine, seen *progress) *Result {
 			seen.escaped[pair[1]] = true
 		}
 	}
+	isEntered := map[*names.Module]bool{}
+	for _, u := range p.units {
+		isEntered[u.source] = !u.isHelper
+	}
 	for d, kernel := range kernels {
 		// Numba lets a kernel be called as a device function, and some only are.
 		if seen.launched[d] || !seen.callees[d] {
-			kernel.Escapes = seen.escaped[d]
+			kernel.Escapes = seen.escaped[d] || !isEntered[d.module] // or its other users were not sought
 			result.Kernels = append(result.Kernels, kernel)
 		}
 	}
@@ -151,7 +156,7 @@ func (p *program) gatherSites(seen *progress) []Site {
 		}
 	}
 	for _, u := range p.units {
-		if text := u.source.File.Source; !u.isCUDA || !strings.Contains(text, "numba") && !u.imported["cuda"] {
+		if text := u.source.File.Source; !u.isCUDA || u.isHelper || !strings.Contains(text, "numba") && !u.imported["cuda"] {
 			continue
 		}
 		for _, d := range u.bodies {

@@ -86,9 +86,11 @@ func analyzeProject(ctx context.Context, project *names.Project, options Options
 		leading: map[string]bool{}, users: map[string][]user{}, renamed: map[string][]string{}, patches: map[string][]change{},
 	}
 	p.findUnits(ctx)
-	machines := make([]*machine, len(p.units))
-	for i, u := range p.units {
-		machines[i] = newMachine(p, u)
+	var machines []*machine
+	for _, u := range p.units {
+		if !u.isHelper {
+			machines = append(machines, newMachine(p, u))
+		}
 	}
 	seen := newProgress()
 	machines = p.runRoots(ctx, machines, &seen)

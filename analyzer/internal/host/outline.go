@@ -19,7 +19,7 @@ type outline struct {
 	imported     map[string]bool     // every word of its imports
 	aliases      map[string]string   // local name to imported name
 	wholeModules map[string]bool     // the words of its plain imports
-	kernelNames  []string            // the functions that a Numba decorator seems to make kernels
+	kernelNames  map[string]bool     // the functions that a Numba decorator seems to make kernels
 	results      []string            // the globals that are set by a call, so may be kernels
 	changes      []change            // of globals, by functions
 	patches      [][2]string         // the imported names whose attributes functions assign, with those
@@ -98,7 +98,7 @@ func newOutline(source *names.Module) *outline {
 	o := &outline{
 		top:    &definition{module: source, mentions: map[string]bool{}},
 		byNode: map[pyparse.Node]*definition{}, imported: map[string]bool{},
-		wholeModules: map[string]bool{}, aliases: map[string]string{}, setByMethod: map[string]bool{},
+		kernelNames: map[string]bool{}, wholeModules: map[string]bool{}, aliases: map[string]string{}, setByMethod: map[string]bool{},
 	}
 	o.scan(o.top, nil, source.Body)
 	o.bodies = append(slices.Clip(o.definitions), o.top)
@@ -149,7 +149,7 @@ func (o *outline) scanNode(d *definition, class *pyparse.ClassDef, root pyparse.
 			o.scan(inner, nil, n.Body)
 			d.makesKernels = d.makesKernels || inner.readsThread
 			if d == o.top && !inner.returnsValue && slices.ContainsFunc(n.DecoratorList, inner.isLaunchable) {
-				o.kernelNames = append(o.kernelNames, n.Name)
+				o.kernelNames[n.Name] = true
 			}
 			return false
 		case *pyparse.Lambda:
@@ -218,7 +218,10 @@ func (o *outline) note(d *definition, node pyparse.Node) {
 		if looksLikeLaunch(n) {
 			d.sites = append(d.sites, n)
 		}
-		d.mention(lastName(n.Func))
+		// A test that compiles a function and launches nothing only inspects it.
+		if !strings.HasPrefix(d.name, "test") {
+			d.mention(lastName(n.Func))
+		}
 		d.mentions[lastName(n.Func)] = true
 		d.copies = d.copies || mayMisuseMemory(n)
 		if lastName(n.Func) == "grid" && len(n.Args) == 1 {

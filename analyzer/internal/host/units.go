@@ -20,6 +20,8 @@ type unit struct {
 	*outline
 	source *names.Module
 	isCUDA bool // it names Numba CUDA itself
+	// isHelper means that it is not entered, and only tells which calls matter.
+	isHelper bool
 	// hops counts the modules that calls cross on the way from this one to a
 	// launch, a kernel or a copy.
 	hops int
@@ -29,36 +31,48 @@ const unreachable = math.MaxInt32
 
 // findUnits gathers the given modules and those that lead into them.
 func (p *program) findUnits(ctx context.Context) {
-	known := map[*names.Module]bool{}
+	known, helpers := map[*names.Module]bool{}, map[*names.Module]*unit{}
+	for _, u := range p.addUnits(ctx, p.project.Helpers()) {
+		u.isHelper, helpers[u.source] = true, u
+	}
 	next := p.project.Seeds()
-	for round := 0; ; round++ {
-		next = slices.DeleteFunc(slices.Clone(next), func(source *names.Module) bool { return known[source] })
-		fresh := make([]*unit, len(next))
-		names.InParallel(ctx, len(next), func(i int) {
-			text := next[i].File.Source
-			fresh[i] = &unit{outline: p.outline(next[i]), source: next[i], isCUDA: strings.Contains(text, "cuda")}
-		})
-		if len(next) == 0 || ctx.Err() != nil {
-			return
-		}
+	for round := 0; len(next) > 0 && ctx.Err() == nil; round++ {
+		var fresh []*names.Module
 		for _, source := range next {
+			if u := helpers[source]; u != nil {
+				u.isHelper = false
+			} else if !known[source] {
+				fresh = append(fresh, source)
+			}
 			known[source] = true
 		}
-		for _, u := range fresh {
-			p.addUnit(u)
-		}
+		p.addUnits(ctx, fresh)
 		if p.link(); round == maxSearchRounds {
 			return
 		}
 		// A module that offers nothing of its own may pass on what others do.
 		offers := map[*names.Module][]string{}
 		for _, u := range p.units {
-			if offered := u.offers(p.leading); len(offered) > 0 || u.source.IsPackage() {
+			if offered := u.offers(p.leading); !u.isHelper && (len(offered) > 0 || u.source.IsPackage()) {
 				offers[u.source] = offered
 			}
 		}
 		next = p.project.Importers(ctx, offers, known)
 	}
+}
+
+func (p *program) addUnits(ctx context.Context, sources []*names.Module) []*unit {
+	units := make([]*unit, len(sources))
+	names.InParallel(ctx, len(sources), func(i int) {
+		units[i] = &unit{outline: p.outline(sources[i]), source: sources[i], isCUDA: strings.Contains(sources[i].File.Source, "cuda")}
+	})
+	if ctx.Err() != nil {
+		return nil
+	}
+	for _, u := range units {
+		p.addUnit(u)
+	}
+	return units
 }
 
 // offers returns the names by which another module can reach a launch or a
@@ -108,7 +122,7 @@ func (p *program) link() {
 		u.hops = unreachable
 		for _, d := range u.bodies {
 			d.callers, d.leads = 0, false
-			isSource := u.isCUDA && !d.readsThread && (d.makesKernels || d.copies || u.callsKernel(d))
+			isSource := u.isCUDA && !d.readsThread && (d.makesKernels || d.copies || u.namesKernel(d))
 			switch {
 			case slices.ContainsFunc(d.sites, func(site *pyparse.Call) bool { return u.isCUDA || p.mayConfigure(u, site) }):
 				launchers, u.hops = append(launchers, user{d, u}), 0
@@ -196,11 +210,19 @@ func (p *program) canSee(from, to *unit, d *definition) bool {
 		named = named || d.class == nil && from.imported[name] && from.wholeModules[name]
 	}
 	named = named || slices.ContainsFunc(p.renamed[d.name], func(alias string) bool { return from.imported[alias] })
-	return named && p.project.SameProject(from.source, to.source)
+	return named && (to.isHelper || p.project.SameProject(from.source, to.source))
 }
 
-// callsKernel reports whether a plain function calls one of the module's
-// kernels by name, as is right for a gufunc and wrong for any other.
-func (u *unit) callsKernel(d *definition) bool {
-	return !isDecorated(d) && slices.ContainsFunc(u.kernelNames, func(name string) bool { return d.mentions[name] })
+// namesKernel reports whether a plain function names one of the module's
+// kernels, as it must to call it, to configure it or to hand it on.
+func (u *unit) namesKernel(d *definition) bool {
+	if isDecorated(d) && d.class == nil {
+		return false
+	}
+	for name := range d.mentions {
+		if u.kernelNames[name] {
+			return true
+		}
+	}
+	return false
 }

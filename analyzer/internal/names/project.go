@@ -20,6 +20,7 @@ type Project struct {
 
 	members []*source // the given ones, by path
 	seeds   []*Module
+	helpers []*Module
 	errors  []model.FileError
 
 	sources  memo[*source] // by absolute path
@@ -61,6 +62,7 @@ func (w *Workspace) loadProject(ctx context.Context, members []*record) *Project
 	seeds := make([][]*Module, len(members))
 	failures := make([][]model.FileError, len(members))
 	InParallel(ctx, len(members), func(i int) { seeds[i], failures[i] = p.load(p.members[i]) })
+	p.findHelpers(ctx, seeds)
 	p.seeds, p.errors = slices.Concat(seeds...), slices.Concat(failures...)
 	return p
 }
