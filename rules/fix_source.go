@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/token"
 	"slices"
+	"sort"
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
@@ -41,7 +42,14 @@ func (f *function) text(node pyparse.Node) string { return f.file.Text(node.Pos(
 // path returns the nodes that contain span, outermost first.
 func (f *function) path(span ir.Span) []pyparse.Node {
 	var nodes []pyparse.Node
-	pyparse.Inspect(f.root, func(node pyparse.Node) bool {
+	root := f.root
+	if file, ok := root.(*pyparse.File); ok { // it may have thousands of statements
+		i := sort.Search(len(file.Body), func(i int) bool { return span.Pos < file.Body[i].End() })
+		if i < len(file.Body) && spanOf(file.Body[i]).Contains(span) {
+			nodes, root = append(nodes, root), file.Body[i]
+		}
+	}
+	pyparse.Inspect(root, func(node pyparse.Node) bool {
 		if !spanOf(node).Contains(span) {
 			return false
 		}
