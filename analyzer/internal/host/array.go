@@ -331,7 +331,9 @@ func (m *machine) arrayAttribute(a *array, name string) value {
 		}
 		return integer(m.mul(m.size(a.shape), ir.Int(a.dtype.Size)))
 	case "gpu_data":
-		return &object{&class{attrs: &scope{}}, &scope{cells: map[string]*cell{"free": {v: m.method(a, "array", "free")}}}}
+		pointer := &object{&class{attrs: &scope{}}, &scope{}}
+		pointer.attrs.cell("free").v = m.method(a, "array", "free")
+		return pointer
 	}
 	switch {
 	case m.natives["array."+name] != nil:

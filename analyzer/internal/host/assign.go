@@ -14,11 +14,11 @@ func (m *machine) bind(name string, v value) {
 // lookup returns a variable's value, or nil if it is unbound.
 func (m *machine) lookup(name string, from *scope, home *module) value {
 	for s := from; s != nil; s = s.parent {
-		if v := m.get(s.cells[name]); v != nil {
+		if v := m.get(s.find(name)); v != nil {
 			return v
 		}
 	}
-	if v := m.get(home.globals.cells[name]); v != nil {
+	if v := m.get(home.globals.find(name)); v != nil {
 		return v
 	}
 	return m.unboundGlobal(home, name)

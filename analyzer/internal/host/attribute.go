@@ -97,7 +97,7 @@ func (m *machine) method(self value, kind, name string) value {
 }
 
 func (m *machine) unknownAttribute(u *unknown, name string) value {
-	if u.attrs != nil && u.attrs.cells["."+name] != nil {
+	if u.attrs != nil && u.attrs.find("."+name) != nil {
 		return m.remembered(u, "."+name)
 	}
 	if hasWord(reformers, name) && (name != "resize" || u.array != nil) {

@@ -254,7 +254,7 @@ func (m *machine) skip(fn *function, c *call) {
 	m.forgetRebound()
 	for s := fn.closure; s != nil; s = s.parent {
 		for _, change := range fn.def.changes {
-			if c := s.cells[change.name]; c != nil {
+			if c := s.find(change.name); c != nil {
 				m.forgetCell(c, change)
 			}
 		}
@@ -269,7 +269,7 @@ func (m *machine) skip(fn *function, c *call) {
 // lookupLoaded returns a variable's value, without importing anything.
 func (m *machine) lookupLoaded(name string, from *scope) value {
 	for s := from; s != nil; s = s.parent {
-		if c := s.cells[name]; c != nil {
+		if c := s.find(name); c != nil {
 			return c.v
 		}
 	}
@@ -343,7 +343,7 @@ func (m *machine) bindParameters(fn *function, c *call, locals *scope) {
 	if rest := params.Kwarg; rest != nil {
 		surplus := m.newDict()
 		for _, k := range c.keywords {
-			if locals.cells[k.name] == nil {
+			if locals.find(k.name) == nil {
 				m.setEntry(surplus, str(k.name), k.v)
 			}
 		}

@@ -53,7 +53,10 @@ func (p *program) runRoots(ctx context.Context, machines []*machine, seen *progr
 		if len(batch) == 0 {
 			break
 		}
-		names.InParallel(ctx, len(batch), func(i int) { batch[i].enterRoots() })
+		names.InParallel(ctx, len(batch), func(i int) {
+			batch[i].enterRoots()
+			batch[i].retire(seen)
+		})
 		for _, m := range batch {
 			known := len(digests)
 			for _, l := range m.launches {

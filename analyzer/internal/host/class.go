@@ -82,7 +82,7 @@ func (m *machine) defineClass(s *pyparse.ClassDef) {
 func (m *machine) numberMembers(c *class) {
 	last := 0
 	for _, name := range c.attrs.order {
-		member := c.attrs.cells[name]
+		member := c.attrs.find(name)
 		if member.v == external("enum.auto") {
 			m.set(member, intValue(last+1))
 		}
@@ -94,7 +94,7 @@ func (m *machine) numberMembers(c *class) {
 
 func findIn(m *machine, classes []*class, name string) value {
 	for _, c := range classes {
-		if v := m.get(c.attrs.cells[name]); v != nil {
+		if v := m.get(c.attrs.find(name)); v != nil {
 			return v
 		}
 	}
@@ -168,7 +168,7 @@ func (m *machine) fieldValues(c *class, args *call) []value {
 }
 
 func (m *machine) objectAttribute(o *object, name string) value {
-	if v := m.get(o.attrs.cells[name]); v != nil {
+	if v := m.get(o.attrs.find(name)); v != nil {
 		return v
 	}
 	if member := o.class.find(m, name); member != nil {
@@ -218,5 +218,5 @@ func super(m *machine, c *call) value {
 	if fn == nil || fn.owner == nil || len(fn.def.positional) == 0 {
 		return nil
 	}
-	return &superObject{m.get(m.frame.scope.cells[fn.def.positional[0].Arg]), fn.owner}
+	return &superObject{m.get(m.frame.scope.find(fn.def.positional[0].Arg)), fn.owner}
 }

@@ -43,7 +43,7 @@ func (m *machine) settle() {
 	}
 	m.forgetRebound()
 	for _, name := range m.frame.module.globals.order {
-		if a, ok := m.frame.module.globals.cells[name].v.(*array); ok {
+		if a, ok := m.frame.module.globals.find(name).v.(*array); ok {
 			m.set(a.memory.freed, none{})
 		}
 	}
@@ -56,12 +56,17 @@ func (m *machine) enterUnreached(seen *progress) {
 	pending := slices.DeleteFunc(slices.Clone(m.unit.definitions), func(d *definition) bool {
 		return !d.leads || d.outer != m.unit.top || seen.entered[d] && !m.hasUnreached(d, seen)
 	})
-	calledByPending := func(d *definition) bool {
-		return slices.ContainsFunc(pending, func(other *definition) bool { return other != d && other.mentions[d.name] })
+	isCalled := map[string]bool{}
+	for _, d := range pending {
+		for name, called := range d.mentions {
+			if called && name != d.name {
+				isCalled[name] = true
+			}
+		}
 	}
 	for _, inner := range []bool{false, true} {
 		for _, d := range pending {
-			if calledByPending(d) == inner && !seen.compiled[d] && (!m.entered[d] || m.hasUnreached(d, seen) && d.callers > 0) {
+			if isCalled[d.name] == inner && !seen.compiled[d] && (!m.entered[d] || m.hasUnreached(d, seen) && d.callers > 0) {
 				m.enter(d, false)
 			}
 		}
@@ -91,11 +96,8 @@ func (m *machine) hasUnreached(d *definition, seen *progress) bool {
 			return true
 		}
 	}
-	for _, inner := range m.unit.definitions {
-		if inner.outer != d {
-			continue
-		}
-		if m.unit.isCUDA && isDecorated(inner) && m.defined[inner] == nil && seen.defined[inner] == nil ||
+	for _, inner := range d.inner {
+		if m.unit.isCUDA && isDecorated(inner) && !m.isDefined[inner] && !seen.isDefined[inner] ||
 			d != m.unit.top && inner.leads && m.hasUnreached(inner, seen) {
 			return true
 		}
@@ -195,7 +197,7 @@ func (m *machine) finishEntry(closures int) {
 func (m *machine) noteFunction(fn *function) {
 	d := fn.def
 	if m.defined[d] == nil || d.outer.outer == nil {
-		m.defined[d] = fn
+		m.defined[d], m.isDefined[d] = fn, true
 	}
 	if d.leads && d.outer.outer != nil && !d.readsThread && !slices.ContainsFunc(m.closures, func(f *function) bool { return f.def == d }) {
 		m.closures = append(m.closures, fn)
@@ -252,7 +254,7 @@ func (m *machine) freeInstance(method *function) value {
 	}
 	m.muted--
 	for _, name := range o.attrs.order {
-		c := o.attrs.cells[name]
+		c := o.attrs.find(name)
 		changed := slices.ContainsFunc(o.class.ancestry, func(k *class) bool {
 			home := m.outline(k.home.source)
 			return home.setByMethod[name] || slices.Contains(home.openClasses, k.node)

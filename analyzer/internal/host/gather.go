@@ -24,7 +24,7 @@ const (
 // progress is what machines have seen. They share it between rounds.
 type progress struct {
 	sites     map[*pyparse.Call]siteState
-	defined   map[*definition]*function
+	isDefined map[*definition]bool
 	entered   map[*definition]bool
 	compiled  map[*definition]bool // for the device
 	callees   map[*definition]bool // called by device code
@@ -40,14 +40,14 @@ type progress struct {
 
 func newProgress() progress {
 	type set = map[*definition]bool
-	return progress{map[*pyparse.Call]siteState{}, map[*definition]*function{}, set{}, set{}, set{}, set{}, set{}, set{}, set{}, set{}, map[string]bool{}, map[[2]*definition]bool{}}
+	return progress{map[*pyparse.Call]siteState{}, set{}, set{}, set{}, set{}, set{}, set{}, set{}, set{}, set{}, map[string]bool{}, map[[2]*definition]bool{}}
 }
 
 func (p *progress) add(other *progress) {
 	for site, state := range other.sites {
 		p.sites[site] = max(p.sites[site], state)
 	}
-	maps.Copy(p.defined, other.defined)
+	maps.Copy(p.isDefined, other.isDefined)
 	maps.Copy(p.entered, other.entered)
 	maps.Copy(p.compiled, other.compiled)
 	maps.Copy(p.callees, other.callees)
@@ -67,7 +67,11 @@ type output struct {
 	launches []launchRecord
 	faults   []faultRecord
 	errors   []model.FileError
+}
 
+// A ledger is what a machine needs in order to add to its output.
+type ledger struct {
+	defined   map[*definition]*function
 	kept      sieve
 	functions map[uint64][]*frozenFunction
 	events    int           // launches and faults met, recorded or not
@@ -77,10 +81,11 @@ type output struct {
 }
 
 func newOutput() output {
-	return output{
-		progress: newProgress(), kernels: map[*definition]*model.Kernel{},
-		kept: newSieve(), functions: map[uint64][]*frozenFunction{},
-	}
+	return output{progress: newProgress(), kernels: map[*definition]*model.Kernel{}}
+}
+
+func newLedger() ledger {
+	return ledger{defined: map[*definition]*function{}, kept: newSieve(), functions: map[uint64][]*frozenFunction{}}
 }
 
 func (m *machine) noteSite(site *pyparse.Call, callee value, launched bool) {

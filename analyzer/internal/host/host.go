@@ -38,15 +38,16 @@ type Site struct {
 
 // A program is what all machines share. They only read it, bar the outlines.
 type program struct {
-	project  *names.Project
-	options  Options
-	natives  map[string]native
-	outlines sync.Map // *names.Module to func() *outline
-	units    []*unit
-	users    map[string][]user   // by the name that they call
-	renamed  map[string][]string // the other names under which packages export a name
-	patches  map[string][]change // by module name, the globals that other modules' functions assign
-	leading  map[string]bool     // the names of the functions that lead to a launch
+	project     *names.Project
+	options     Options
+	natives     map[string]native
+	outlines    sync.Map // *names.Module to func() *outline
+	units       []*unit
+	users       map[string][]user   // by the name that they call
+	renamed     map[string][]string // the other names under which packages export a name
+	patches     map[string][]change // by module name, the globals that other modules' functions assign
+	kernelHomes map[string][]*unit  // by name, the modules that define a kernel
+	leading     map[string]bool     // the names of the functions that lead to a launch
 }
 
 // maxProjectsAtOnce bounds memory. Each project keeps several cores busy by itself.
@@ -82,7 +83,7 @@ func analyzeProject(ctx context.Context, project *names.Project, options Options
 		return &Result{}
 	}
 	p := &program{
-		project: project, options: options, natives: sharedNatives(),
+		project: project, options: options, natives: sharedNatives(), kernelHomes: map[string][]*unit{},
 		leading: map[string]bool{}, users: map[string][]user{}, renamed: map[string][]string{}, patches: map[string][]change{},
 	}
 	p.findUnits(ctx)
@@ -95,7 +96,12 @@ func analyzeProject(ctx context.Context, project *names.Project, options Options
 	seen := newProgress()
 	machines = p.runRoots(ctx, machines, &seen)
 	for _, round := range []func(*machine, *progress){(*machine).enterUnreached, (*machine).skimRest, (*machine).surveyRest} {
-		names.InParallel(ctx, len(machines), func(i int) { round(machines[i], &seen) })
+		names.InParallel(ctx, len(machines), func(i int) {
+			if m := machines[i]; !m.isRetired {
+				round(m, &seen)
+				m.retire(&seen)
+			}
+		})
 		for _, m := range machines {
 			seen.add(&m.progress)
 		}

@@ -234,7 +234,7 @@ func (m *machine) prepare(f *freezer, d *dispatcher, c *call, g geometry, args [
 // compiledBefore returns the kernel as Numba compiled it for these argument
 // types, with the values that its globals had then.
 func (m *machine) compiledBefore(d *dispatcher, types string) *frozenFunction {
-	function, _ := m.get(d.frozen.cells[types]).(*frozenFunction)
+	function, _ := m.get(d.frozen.find(types)).(*frozenFunction)
 	return function
 }
 

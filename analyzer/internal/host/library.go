@@ -53,12 +53,6 @@ func hasWord(list, word string) bool {
 	return false
 }
 
-// isLibrary reports whether a top-level module is never the project's own.
-func isLibrary(name string) bool {
-	return hasWord("numba numba_cuda_mlir numpy cupy cupyx torch scipy triton math cmath os sys time argparse functools "+
-		"itertools collections dataclasses enum typing operator pytest unittest contextlib copy", name)
-}
-
 func rootOf(name external) string {
 	root, _, _ := strings.Cut(string(name), ".")
 	return root

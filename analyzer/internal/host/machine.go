@@ -1,6 +1,8 @@
 package host
 
 import (
+	"slices"
+
 	"kcheck/analyzer/internal/names"
 	"kcheck/internal/ir"
 	"kcheck/pyparse"
@@ -29,13 +31,15 @@ type machine struct {
 	*program
 	terms
 	output
+	ledger
 
 	unit    *unit
 	modules map[*names.Module]*module
 	loaded  []*module
 	rebound []rebound
 	// settled means that scripts have run, and that any function may have too.
-	settled bool
+	settled   bool
+	isRetired bool
 	// These mean that the entry under way, or an import, has read a doubtful cell.
 	entryDoubts, importDoubts bool
 
@@ -101,7 +105,7 @@ type frame struct {
 
 func newMachine(p *program, u *unit) *machine {
 	m := &machine{
-		program: p, terms: newTerms(), output: newOutput(), unit: u,
+		program: p, terms: newTerms(), output: newOutput(), ledger: newLedger(), unit: u,
 		modules: map[*names.Module]*module{}, opaque: map[opaqueKey]ir.Expr{},
 		costly: map[pyparse.Node]int{}, loopLeads: map[pyparse.Stmt]bool{},
 		mergedShapes: map[opaqueKey]*shape{},
@@ -109,6 +113,17 @@ func newMachine(p *program, u *unit) *machine {
 	}
 	m.device = m.newCell(&gpu{id: ir.Int(0)})
 	return m
+}
+
+// retire frees all but the output of a machine that later rounds have no use for.
+func (m *machine) retire(seen *progress) {
+	needsEntry := func(d *definition) bool {
+		isEntered := m.entered[d] || seen.entered[d] || m.compiled[d] || seen.compiled[d]
+		return d.leads && (!isEntered || m.hasUnreached(d, seen))
+	}
+	if m.frame == nil || !m.hasUnreached(m.unit.top, seen) && !slices.ContainsFunc(m.unit.top.inner, needsEntry) {
+		*m = machine{program: m.program, unit: m.unit, output: m.output, work: m.work, isRetired: true}
+	}
 }
 
 // exhausted is the panic that unwinds to the nearest [machine.attempt].

@@ -78,7 +78,7 @@ func (m *machine) runModule(mod *module, survey bool) {
 
 // topModule returns what `import name` binds, for a name without dots.
 func (m *machine) topModule(name string) value {
-	if !isLibrary(name) {
+	if !names.IsLibrary(name) {
 		if source := m.project.Import(m.frame.module.source, name); source != nil {
 			return m.moduleFor(source)
 		}
@@ -172,7 +172,7 @@ func (m *machine) importFrom(s *pyparse.ImportFrom) {
 }
 
 func (m *machine) moduleAttribute(mod *module, name string) value {
-	if v := m.get(m.start(mod).globals.cells[name]); v != nil {
+	if v := m.get(m.start(mod).globals.find(name)); v != nil {
 		return v
 	}
 	if source := m.project.Submodule(mod.source, name); source != nil {
@@ -197,7 +197,7 @@ func (m *machine) starred(mod *module, name string, seen map[*module]bool) value
 	for i := len(mod.stars) - 1; i >= 0; i-- {
 		switch from := m.resolve(mod.stars[i]).(type) {
 		case *module:
-			if v := m.get(m.start(from).globals.cells[name]); v != nil {
+			if v := m.get(m.start(from).globals.find(name)); v != nil {
 				return v
 			}
 			if v := m.starred(from, name, seen); v != nil {

@@ -79,7 +79,7 @@ func (m *machine) setNamed(owner, name, v value) {
 func (m *machine) forgetAttributes(owner value) {
 	forgetAll := func(s *scope) {
 		for _, name := range s.order {
-			if v := s.cells[name].v; v != nil && !isCode(v) && name != "__name__" {
+			if v := s.find(name).v; v != nil && !isCode(v) && name != "__name__" {
 				m.forget(v)
 				m.setAttribute(owner, name, &unknown{name: name})
 			}

@@ -127,7 +127,7 @@ func parseArguments(m *machine, c *call) value {
 		parsed := m.newParser().defaults
 		for _, from := range []*scope{parser.defaults.attrs, command.defaults.attrs} {
 			for _, name := range from.order {
-				parsed.attrs.cell(name).v = from.cells[name].v
+				parsed.attrs.cell(name).v = from.find(name).v
 			}
 		}
 		outcomes = append(outcomes, parsed)

@@ -40,6 +40,7 @@ type definition struct {
 	name       string
 	module     *names.Module
 	outer      *definition
+	inner      []*definition
 	class      *pyparse.ClassDef
 	params     *pyparse.Arguments
 	positional []*pyparse.Arg
@@ -123,7 +124,7 @@ func (o *outline) add(outer *definition, class *pyparse.ClassDef, node pyparse.N
 		positional: slices.Concat(params.Posonlyargs, params.Args), mentions: map[string]bool{},
 	}
 	d.reads = sync.OnceValue(func() []*read { return outerReads(node) })
-	o.definitions, o.byNode[node] = append(o.definitions, d), d
+	o.definitions, o.byNode[node], outer.inner = append(o.definitions, d), d, append(outer.inner, d)
 	return d
 }
 
@@ -148,7 +149,7 @@ func (o *outline) scanNode(d *definition, class *pyparse.ClassDef, root pyparse.
 			inner := o.add(d, class, n, n.Name, n.Args)
 			o.scan(inner, nil, n.Body)
 			d.makesKernels = d.makesKernels || inner.readsThread
-			if d == o.top && !inner.returnsValue && slices.ContainsFunc(n.DecoratorList, inner.isLaunchable) {
+			if d == o.top && slices.ContainsFunc(n.DecoratorList, inner.isLaunchable) {
 				o.kernelNames[n.Name] = true
 			}
 			return false
@@ -261,9 +262,12 @@ func (o *outline) note(d *definition, node pyparse.Node) {
 
 func (d *definition) isLaunchable(decorator pyparse.Expr) bool {
 	if c, ok := decorator.(*pyparse.Call); ok {
-		return lastName(c.Func) == "guvectorize"
+		if strings.HasSuffix(lastName(c.Func), "vectorize") {
+			return true
+		}
+		decorator = c.Func
 	}
-	return d.readsThread && lastName(decorator) == "jit"
+	return d.readsThread && !d.returnsValue && lastName(decorator) == "jit"
 }
 
 // mayMisuseMemory reports whether a call copies into an array, or frees one.

@@ -60,9 +60,10 @@ func (m *machine) get(c *cell) value {
 
 // A scope holds variables or attributes.
 type scope struct {
-	cells  map[string]*cell
 	order  []string
-	parent *scope // the enclosing function's
+	cells  []*cell        // parallel to order
+	places map[string]int // in order, once that is too long to search
+	parent *scope         // the enclosing function's
 	born   int
 	// captured means that a closure may outlive the call that made the scope.
 	captured bool
@@ -76,20 +77,56 @@ func (m *machine) newScope(parent *scope) *scope {
 }
 
 func (s *scope) cell(name string) *cell {
-	c := s.cells[name]
+	c := s.find(name)
 	if c == nil {
 		c = &cell{born: s.born, logged: s.born, owner: s}
-		s.share(name, c)
+		s.add(name, c)
 	}
 	return c
 }
 
-func (s *scope) share(name string, c *cell) {
-	if s.cells == nil {
-		s.cells = map[string]*cell{}
+// find returns the cell of that name, or nil.
+func (s *scope) find(name string) *cell {
+	if i := s.place(name); i >= 0 {
+		return s.cells[i]
 	}
-	s.cells[name] = c
-	s.order = append(s.order, name)
+	return nil
+}
+
+func (s *scope) place(name string) int {
+	if s.places == nil {
+		return slices.Index(s.order, name)
+	}
+	if i, ok := s.places[name]; ok {
+		return i
+	}
+	return -1
+}
+
+// share makes name refer to a cell of another scope.
+func (s *scope) share(name string, c *cell) {
+	if i := s.place(name); i >= 0 {
+		s.cells[i] = c
+	} else {
+		s.add(name, c)
+	}
+}
+
+func (s *scope) add(name string, c *cell) {
+	const usual, searchable = 4, 16
+	if s.order == nil {
+		s.order, s.cells = make([]string, 0, usual), make([]*cell, 0, usual)
+	}
+	s.order, s.cells = append(s.order, name), append(s.cells, c)
+	if len(s.order) <= searchable {
+		return
+	}
+	if s.places == nil {
+		s.places = make(map[string]int, 2*searchable)
+	}
+	for i := len(s.places); i < len(s.order); i++ {
+		s.places[s.order[i]] = i
+	}
 }
 
 // A junction is a point where paths meet: after an `if` or a loop, or at the

@@ -181,7 +181,7 @@ func (m *machine) matches(subject value, pattern pyparse.Pattern) ir.Expr {
 func (m *machine) declareOuter(names []string, enclosing *scope) {
 	for _, name := range names {
 		home := enclosing
-		for home != nil && home.cells[name] == nil {
+		for home != nil && home.find(name) == nil {
 			home = home.parent
 		}
 		if home == nil {

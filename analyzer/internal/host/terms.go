@@ -14,36 +14,46 @@ var (
 
 // terms builds simplified expressions, and builds each only once, so that ==
 // compares them by structure.
-type terms struct {
-	made    map[termKey]ir.Expr
-	weights map[ir.Expr]int
-}
+type terms struct{ made map[termKey]ir.Expr }
 
+// A termKey has one operand for a negation, and three for a selection.
 type termKey struct {
 	op      ir.Op
 	x, y, z ir.Expr
 }
 
-func newTerms() terms { return terms{map[termKey]ir.Expr{}, map[ir.Expr]int{}} }
+func newTerms() terms { return terms{map[termKey]ir.Expr{}} }
 
-func (t *terms) intern(key termKey, e ir.Expr) ir.Expr {
-	if known, ok := t.made[key]; ok {
-		return known
+func (t *terms) intern(key termKey) ir.Expr {
+	e, ok := t.made[key]
+	if ok {
+		return e
 	}
-	weight := 2 + t.weight(key.x) + t.weight(key.y) + t.weight(key.z)
-	if weight > maxWeight {
-		e, weight = &ir.Symbol{Name: unnamed, T: e.Type()}, 0
+	switch {
+	case key.y == nil:
+		e = &ir.Unary{Op: key.op, X: key.x}
+	case key.z == nil:
+		e = &ir.Binary{Op: key.op, X: key.x, Y: key.y}
+	default:
+		e = &ir.Select{Cond: key.x, Then: key.y, Else: key.z}
 	}
-	t.made[key], t.weights[e] = e, weight
+	if weight(e) > maxWeight {
+		e = &ir.Symbol{Name: unnamed, T: e.Type()}
+	}
+	t.made[key] = e
 	return e
 }
 
-func (t *terms) weight(e ir.Expr) int {
-	switch e.(type) {
-	case nil, ir.Const, *ir.Symbol:
-		return 0
+func weight(e ir.Expr) int {
+	switch e := e.(type) {
+	case *ir.Unary:
+		return 2 + weight(e.X)
+	case *ir.Binary:
+		return 2 + weight(e.X) + weight(e.Y)
+	case *ir.Select:
+		return 2 + weight(e.Cond) + weight(e.Then) + weight(e.Else)
 	}
-	return t.weights[e]
+	return 0
 }
 
 func constant(e ir.Expr) (int64, bool) {
@@ -85,7 +95,7 @@ func (t *terms) binary(op ir.Op, x, y ir.Expr) ir.Expr {
 			return simpler
 		}
 	}
-	return t.intern(termKey{op: op, x: x, y: y}, &ir.Binary{Op: op, X: x, Y: y})
+	return t.intern(termKey{op: op, x: x, y: y})
 }
 
 // simplify returns a simpler form of an integer operation, or nil.
@@ -136,7 +146,7 @@ func (t *terms) offset(x ir.Expr, k int64) ir.Expr {
 	case k < 0:
 		op, k = ir.Sub, -k
 	}
-	return t.intern(termKey{op: op, x: x, y: ir.Int(k)}, &ir.Binary{Op: op, X: x, Y: ir.Int(k)})
+	return t.intern(termKey{op: op, x: x, y: ir.Int(k)})
 }
 
 func abs(k int64) int64 { return max(k, -k) }
@@ -201,7 +211,7 @@ func (t *terms) not(x ir.Expr) ir.Expr {
 			return t.binary(opposites[x.Op], x.X, x.Y)
 		}
 	}
-	return t.intern(termKey{op: ir.Not, x: x}, &ir.Unary{Op: ir.Not, X: x})
+	return t.intern(termKey{op: ir.Not, x: x})
 }
 
 func (t *terms) and(x, y ir.Expr) ir.Expr { return t.logical(ir.And, x, y, always, never) }
@@ -216,7 +226,7 @@ func (t *terms) logical(op ir.Op, x, y, identity, absorbing ir.Expr) ir.Expr {
 	case x == absorbing || y == absorbing || t.areOpposite(x, y):
 		return absorbing
 	}
-	return t.intern(termKey{op: op, x: x, y: y}, &ir.Binary{Op: op, X: x, Y: y})
+	return t.intern(termKey{op: op, x: x, y: y})
 }
 
 // areOpposite reports whether y is not(x), without building that.
@@ -247,7 +257,7 @@ func (t *terms) choose(cond, yes, no ir.Expr) ir.Expr {
 	case cond == never:
 		return no
 	case yes.Type() != ir.Bool:
-		return t.intern(termKey{x: cond, y: yes, z: no}, &ir.Select{Cond: cond, Then: yes, Else: no})
+		return t.intern(termKey{x: cond, y: yes, z: no})
 	case yes == always:
 		return t.or(cond, no)
 	case no == always:

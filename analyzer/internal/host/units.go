@@ -9,17 +9,20 @@ import (
 	"strings"
 
 	"kcheck/analyzer/internal/names"
-	"kcheck/pyparse"
 )
 
 // maxSearchRounds bounds how many imports away a caller is looked for.
 const maxSearchRounds = 4
 
+// maxKernelHomes bounds the modules that are noted for one name of a kernel.
+const maxKernelHomes = 32
+
 // A unit is a module whose code is entered from outside.
 type unit struct {
 	*outline
-	source *names.Module
-	isCUDA bool // it names Numba CUDA itself
+	source   *names.Module
+	packages []string // see [names.Module.Packages]
+	isCUDA   bool     // it names Numba CUDA itself
 	// isHelper means that it is not entered, and only tells which calls matter.
 	isHelper bool
 	// hops counts the modules that calls cross on the way from this one to a
@@ -50,21 +53,36 @@ func (p *program) findUnits(ctx context.Context) {
 		if p.link(); round == maxSearchRounds {
 			return
 		}
-		// A module that offers nothing of its own may pass on what others do.
-		offers := map[*names.Module][]string{}
-		for _, u := range p.units {
-			if offered := u.offers(p.leading); !u.isHelper && (len(offered) > 0 || u.source.IsPackage()) {
-				offers[u.source] = offered
+		next = p.project.Importers(ctx, p.offers(), known)
+	}
+}
+
+// offers returns what each unit offers, of its own or by importing it. A package
+// is listed in any case, since it may pass on anything.
+func (p *program) offers() map[*names.Module][]string {
+	offers, isOffered := map[*names.Module][]string{}, map[string]bool{}
+	for _, u := range p.units {
+		if offered := u.offers(p.leading); !u.isHelper && (len(offered) > 0 || u.source.IsPackage()) {
+			offers[u.source] = offered
+			for _, name := range offered {
+				isOffered[name] = true
 			}
 		}
-		next = p.project.Importers(ctx, offers, known)
 	}
+	for _, u := range p.units {
+		for word := range u.imported {
+			if isOffered[word] && !u.isHelper {
+				offers[u.source] = append(offers[u.source], word)
+			}
+		}
+	}
+	return offers
 }
 
 func (p *program) addUnits(ctx context.Context, sources []*names.Module) []*unit {
 	units := make([]*unit, len(sources))
 	names.InParallel(ctx, len(sources), func(i int) {
-		units[i] = &unit{outline: p.outline(sources[i]), source: sources[i], isCUDA: strings.Contains(sources[i].File.Source, "cuda")}
+		units[i] = &unit{outline: p.outline(sources[i]), source: sources[i], packages: sources[i].Packages(), isCUDA: strings.Contains(sources[i].File.Source, "cuda")}
 	})
 	if ctx.Err() != nil {
 		return nil
@@ -118,13 +136,22 @@ type user struct {
 // never names CUDA.
 func (p *program) link() {
 	var launchers, others []user
+	kernelModules := map[string]bool{}
+	for _, u := range p.units {
+		kernelModules[u.source.Name] = kernelModules[u.source.Name] || u.isCUDA && u.top.makesKernels
+	}
 	for _, u := range p.units {
 		u.hops = unreachable
+		// Elsewhere, a call with no configuration is through a table of functions.
+		knowsKernels := u.isCUDA
+		for word := range u.imported {
+			knowsKernels = knowsKernels || kernelModules[word]
+		}
 		for _, d := range u.bodies {
 			d.callers, d.leads = 0, false
-			isSource := u.isCUDA && !d.readsThread && (d.makesKernels || d.copies || u.namesKernel(d))
+			isSource := u.isCUDA && !d.readsThread && (d.makesKernels || d.copies || p.namesKernel(u, d))
 			switch {
-			case slices.ContainsFunc(d.sites, func(site *pyparse.Call) bool { return u.isCUDA || p.mayConfigure(u, site) }):
+			case knowsKernels && len(d.sites) > 0, slices.ContainsFunc(d.sites, hasConfiguration):
 				launchers, u.hops = append(launchers, user{d, u}), 0
 			case isSource:
 				others, u.hops = append(others, user{d, u}), 0
@@ -133,14 +160,6 @@ func (p *program) link() {
 	}
 	p.spread(launchers, true)
 	p.spread(others, false)
-}
-
-// mayConfigure tells a launch from a table of functions, in a module that
-// never names CUDA.
-func (p *program) mayConfigure(u *unit, site *pyparse.Call) bool {
-	return hasConfiguration(site) || slices.ContainsFunc(p.units, func(other *unit) bool {
-		return other.isCUDA && other.top.makesKernels && u.imported[other.source.Name]
-	})
 }
 
 // spread marks some functions as leading, and then their callers, nearest first.
@@ -185,6 +204,11 @@ func (p *program) spread(sources []user, toAnyModule bool) {
 // addUnit indexes the calls and the assignments that u makes to other modules.
 func (p *program) addUnit(u *unit) {
 	p.units = append(p.units, u)
+	for name := range u.kernelNames {
+		if len(p.kernelHomes[name]) < maxKernelHomes {
+			p.kernelHomes[name] = append(p.kernelHomes[name], u)
+		}
+	}
 	for _, patch := range u.patches {
 		p.patches[patch[0]] = append(p.patches[patch[0]], change{patch[1], true})
 	}
@@ -206,21 +230,23 @@ func (p *program) canSee(from, to *unit, d *definition) bool {
 		return false
 	}
 	named := from.imported[to.source.Name] || d.class == nil && from.imported[d.name] || d.class != nil && from.imported[d.class.Name]
-	for _, name := range to.source.Packages() {
+	for _, name := range to.packages {
 		named = named || d.class == nil && from.imported[name] && from.wholeModules[name]
 	}
 	named = named || slices.ContainsFunc(p.renamed[d.name], func(alias string) bool { return from.imported[alias] })
 	return named && (to.isHelper || p.project.SameProject(from.source, to.source))
 }
 
-// namesKernel reports whether a plain function names one of the module's
-// kernels, as it must to call it, to configure it or to hand it on.
-func (u *unit) namesKernel(d *definition) bool {
+// namesKernel reports whether a plain function names a kernel in its
+// sight, as it must to call it, to configure it or to hand it on.
+func (p *program) namesKernel(u *unit, d *definition) bool {
 	if isDecorated(d) && d.class == nil {
 		return false
 	}
 	for name := range d.mentions {
-		if u.kernelNames[name] {
+		name = cmp.Or(u.aliases[name], name)
+		isImported := func(home *unit) bool { return u.imported[name] || u.imported[home.source.Name] }
+		if u.kernelNames[name] || slices.ContainsFunc(p.kernelHomes[name], isImported) {
 			return true
 		}
 	}

@@ -15,7 +15,7 @@ type rebound struct {
 // Imports are put off, so a call that rebinds them may already have been skipped.
 func (m *machine) noteRebound(mod *module) {
 	for _, change := range slices.Concat(m.outline(mod.source).changes, m.patches[mod.source.Name]) {
-		if c := mod.globals.cells[change.name]; c != nil && change.rebinds {
+		if c := mod.globals.find(change.name); c != nil && change.rebinds {
 			m.rebound = append(m.rebound, rebound{c, change.name})
 			m.forgetCell(c, change)
 		}
@@ -35,7 +35,7 @@ func (m *machine) forgetRebound() {
 func (m *machine) forgetAssignedBy(fn *function) {
 	for s := fn.closure; s != nil; s = s.parent {
 		for _, change := range fn.def.changes {
-			if c := s.cells[change.name]; c != nil && change.rebinds && !isCode(c.v) {
+			if c := s.find(change.name); c != nil && change.rebinds && !isCode(c.v) {
 				m.set(c, &unknown{name: change.name})
 			}
 		}
@@ -51,7 +51,7 @@ func (m *machine) forgetVolatile(mod *module) {
 		m.forgetAttributes(mod)
 	}
 	for _, change := range m.outline(mod.source).changes {
-		if c := mod.globals.cells[change.name]; c != nil {
+		if c := mod.globals.find(change.name); c != nil {
 			m.forgetCell(c, change)
 		}
 	}

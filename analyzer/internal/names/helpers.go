@@ -15,7 +15,7 @@ const maxHelperDepth = 2
 func (p *Project) Helpers() []*Module { return p.helpers }
 
 // findHelpers follows the words of import lines out of the given files, and
-// parses only what leads to a launch. A given file that does becomes a seed.
+// parses only what leads to a launch or a kernel. A given file that does becomes a seed.
 func (p *Project) findHelpers(ctx context.Context, seeds [][]*Module) {
 	outside := p.outsiders()
 	if len(outside) == 0 {
@@ -33,7 +33,7 @@ func (p *Project) findHelpers(ctx context.Context, seeds [][]*Module) {
 				at := visit{s, depth}
 				if _, seen := leads[at]; !seen && len(p.text(s, nil)) <= maxSearchBytes {
 					passesOn := depth < maxHelperDepth && importsLaunch(s, depth+1)
-					leads[at] = passesOn || hasLaunch(s.text)
+					leads[at] = passesOn || hasLaunch(s.text) || depth == 1 && mentionsCUDA(s.text) && definesKernel(s.text)
 				}
 				if leads[at] {
 					found, isHelper[s] = true, true

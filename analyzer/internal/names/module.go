@@ -67,6 +67,16 @@ func (m *Module) Packages() []string {
 	return []string{filepath.Base(m.dir), filepath.Base(parent), filepath.Base(filepath.Dir(parent))}
 }
 
+// IsLibrary reports whether a top-level module is never the project's own.
+func IsLibrary(name string) bool {
+	switch name {
+	case "numba", "numba_cuda_mlir", "numpy", "cupy", "cupyx", "torch", "scipy", "triton", "math", "cmath", "os", "sys", "time", "argparse",
+		"functools", "itertools", "collections", "dataclasses", "enum", "typing", "operator", "pytest", "unittest", "contextlib", "copy":
+		return true
+	}
+	return false
+}
+
 // Import returns the module that `import name` gives in from, or nil if the
 // project has none. The name has no dots; see [Project.Submodule].
 func (p *Project) Import(from *Module, name string) *Module {

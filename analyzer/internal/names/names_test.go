@@ -13,11 +13,12 @@ func TestLoad(t *testing.T) {
 	overlay := map[string][]byte{}
 	paths := []string{filepath.Join(dir, "missing.py"), dir}
 	for name, text := range map[string]string{
-		"kernel.py":  "from numba import cuda\n",
-		"launch.py":  "k[1, 2](a)\n",
-		"plain.py":   "'see [this](there)'\n",
-		"old.py":     "# numba and cuda\nprint 'x'\n",
-		"invalid.py": "from numba import cuda\ndef (\n",
+		"kernel.py":    "from numba.cuda import jit\n",
+		"launch.py":    "k[1, 2](a)\n",
+		"plain.py":     "'see [this](there)'\n",
+		"old.py":       "# numba and cuda\nprint 'x'\n",
+		"bystander.py": "from numba import cuda\nprint(cuda.gpus)\n",
+		"invalid.py":   "from numba import cuda\ndef (\n",
 	} {
 		paths = append(paths, filepath.Join(dir, name))
 		overlay[filepath.Join(dir, name)] = []byte(text)
@@ -25,14 +26,19 @@ func TestLoad(t *testing.T) {
 	p := load(t, paths, overlay)
 	var parsed, failed []string
 	for _, file := range p.Files(func(_, _ string) bool { return true }) {
-		if parsed = append(parsed, filepath.Base(file.Path)); p.Workspace.File(file.Pos()) != file || p.File(file.Pos()).Span != file.Span || !p.IsGiven(file.End()) {
+		if parsed = append(parsed, filepath.Base(file.Path)); p.Workspace.File(file.Pos()) != file || !p.IsGiven(file.End()) {
 			t.Errorf("%s does not hold its own positions", file.Path)
+		}
+	}
+	for _, seed := range p.Seeds() {
+		if at := seed.File.Pos(); p.File(at) != seed.File || p.Workspace.File(at).Span != seed.File.Span || seed.Name == "bystander" {
+			t.Errorf("%s is a seed at the wrong place, or for no reason", seed.Name)
 		}
 	}
 	for _, failure := range p.Errors() {
 		failed = append(failed, filepath.Base(failure.Path))
 	}
-	if want := []string{"kernel.py", "launch.py"}; !slices.Equal(parsed, want) {
+	if want := []string{"bystander.py", "kernel.py", "launch.py"}; !slices.Equal(parsed, want) {
 		t.Errorf("parsed %q, want %q", parsed, want)
 	}
 	if want := []string{filepath.Base(dir), "invalid.py", "missing.py"}; !slices.Equal(failed, want) {
@@ -48,7 +54,7 @@ func TestSearchSkipsLinksAndEnvironments(t *testing.T) {
 	const user = "from kernels import k\n"
 	overlay := map[string][]byte{}
 	for name, text := range map[string]string{
-		"setup.py": "", "kernels.py": "from numba import cuda\n", "deep/er/user.py": user,
+		"setup.py": "", "kernels.py": "from numba.cuda import jit\n", "deep/er/user.py": user,
 		"deep/idle.py": "import kernels\n", "env/pyvenv.cfg": "", "env/lib/user.py": user,
 	} {
 		overlay[filepath.Join(dir, name)] = []byte(text)
@@ -77,7 +83,7 @@ func TestProjectsAreTheOutermostRoots(t *testing.T) {
 	dir := t.TempDir()
 	overlay := map[string][]byte{}
 	for _, name := range []string{"app/setup.py", "app/inner/setup.py", "app/x/y.py", "app2/z.py"} {
-		overlay[filepath.Join(dir, name)] = []byte("from numba import cuda\n")
+		overlay[filepath.Join(dir, name)] = []byte("from numba.cuda import jit\n")
 	}
 	var sizes []int
 	for _, load := range NewWorkspace(slices.Collect(maps.Keys(overlay)), overlay).Projects() {

@@ -77,9 +77,14 @@ func (p *Project) load(s *source) ([]*Module, []model.FileError) {
 	if !mentionsCUDA(text) && !hasLaunch(text) {
 		return nil, nil
 	}
-	p.parse(s, data)
-	if s.err != nil && usesNumbaCUDA(text) {
-		return nil, []model.FileError{fileError(s.path, s.err)}
+	if hasLaunch(text) || mayUseDevice(text) {
+		p.parse(s, data)
+		err = s.err
+	} else if usesNumbaCUDA(text) {
+		_, err = p.Workspace.parse(s.record, data) // only to see that it parses
+	}
+	if err != nil && usesNumbaCUDA(text) {
+		return nil, []model.FileError{fileError(s.path, err)}
 	}
 	return s.modules, nil
 }

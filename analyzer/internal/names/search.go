@@ -150,29 +150,38 @@ func isForeign(name string) bool {
 // names offered or pass them all on. It searches the given files, and the
 // project of each offering module, bar the files of the known modules.
 func (p *Project) Importers(ctx context.Context, offers map[*Module][]string, known map[*Module]bool) []*Module {
-	type query struct{ modules, names map[string]bool }
-	queries := map[root]query{}
+	queries := map[root]*query{}
 	for module, offered := range offers {
 		top := p.rootOf(module.dir)
-		if _, ok := queries[top]; !ok {
-			queries[top] = query{map[string]bool{}, map[string]bool{}}
+		if queries[top] == nil {
+			queries[top] = &query{map[string]bool{}, map[string][]string{}}
 		}
-		queries[top].modules[module.Name] = true
+		q := queries[top]
+		q.isPackage[module.Name] = q.isPackage[module.Name] || module.isPackage
 		for _, name := range offered {
-			queries[top].names[name] = true
+			q.homes[name] = append(q.homes[name], module.Name)
 		}
 	}
 
-	searches := map[*source][]query{}
+	searches := map[*source][]*query{}
+	var loose []*query // of the roots that nothing marks, which any given file may use
 	for top, q := range queries {
-		if len(q.names) == 0 {
+		if len(q.homes) == 0 {
+			delete(queries, top)
 			continue
 		}
 		for _, s := range p.listing(top) {
 			searches[s] = append(searches[s], q)
 		}
-		for _, s := range p.members {
-			if !top.marked || isWithin(s.abs, top.dir) {
+		if !top.marked {
+			loose = append(loose, q)
+		}
+	}
+	for _, s := range p.members {
+		searches[s] = append(searches[s], loose...)
+		for dir := s.abs; dir != filepath.Dir(dir); {
+			dir = filepath.Dir(dir)
+			if q := queries[root{dir, true}]; q != nil && !slices.Contains(searches[s], q) {
 				searches[s] = append(searches[s], q)
 			}
 		}
@@ -184,7 +193,7 @@ func (p *Project) Importers(ctx context.Context, offers map[*Module][]string, kn
 	found := make([][]*Module, len(files))
 	InParallel(ctx, len(files), func(i int) {
 		s := files[i]
-		if slices.ContainsFunc(searches[s], func(q query) bool { return p.uses(s, q.modules, q.names) }) {
+		if slices.ContainsFunc(searches[s], func(q *query) bool { return p.uses(s, q) }) {
 			p.parse(s, nil)
 			found[i] = s.modules
 		}
@@ -192,18 +201,31 @@ func (p *Project) Importers(ctx context.Context, offers map[*Module][]string, kn
 	return slices.Concat(found...)
 }
 
-func (p *Project) uses(s *source, modules, names map[string]bool) bool {
-	if !slices.ContainsFunc(p.importWords(s), func(word string) bool { return modules[word] }) {
-		return false
+// A query is what the modules of one project offer.
+type query struct {
+	isPackage map[string]bool     // by the name of each module
+	homes     map[string][]string // by name, the modules that offer it
+}
+
+// uses reports whether s seems to import a module and to mention what that
+// offers. A package may pass on what any module does.
+func (p *Project) uses(s *source, q *query) bool {
+	var imported []string
+	viaPackage := false
+	for _, word := range p.importWords(s) {
+		if isPackage, ok := q.isPackage[word]; ok {
+			imported, viaPackage = append(imported, word), viaPackage || isPackage
+		}
 	}
-	if len(s.text) > maxSearchBytes {
+	if len(imported) == 0 || len(s.text) > maxSearchBytes {
 		return false
 	}
 	if strings.Contains(s.text, "import *") {
 		return true
 	}
+	isImported := func(module string) bool { return viaPackage || slices.Contains(imported, module) }
 	for word := range words(s.text) {
-		if names[word] {
+		if slices.ContainsFunc(q.homes[word], isImported) {
 			return true
 		}
 	}

@@ -1,6 +1,7 @@
 package names
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
@@ -52,15 +53,22 @@ func (p *Project) parse(s *source, data []byte) {
 // mentionsCUDA reports whether text may use Numba CUDA, perhaps by way of a
 // module that re-exports it.
 func mentionsCUDA(text string) bool {
-	if !strings.Contains(text, "cuda") {
-		return false
-	}
-	for _, mark := range []string{"numba", "cuda.jit", "cuda.grid", "cuda.threadIdx", "cuda.blockIdx", "cuda.to_device", "cuda.device_array"} {
-		if strings.Contains(text, mark) {
-			return true
-		}
-	}
-	return false
+	return strings.Contains(text, "cuda") &&
+		containsAny(text, "numba", "cuda.jit", "cuda.grid", "cuda.threadIdx", "cuda.blockIdx", "cuda.to_device", "cuda.device_array")
+}
+
+// mayUseDevice reports whether text that mentions CUDA may define a kernel, or
+// copy or free an array. Other such files matter only for what they import.
+func mayUseDevice(text string) bool {
+	return definesKernel(text) || containsAny(text, "copy_to_", "to_device", "cuda.close", ".reset(", ".free(")
+}
+
+func definesKernel(text string) bool {
+	return containsAny(text, "jit", "vectorize", "grid(", "threadIdx", "blockIdx")
+}
+
+func containsAny(text string, marks ...string) bool {
+	return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(text, mark) })
 }
 
 // usesNumbaCUDA is a stricter test than mentionsCUDA, which a comment can pass.
@@ -125,7 +133,8 @@ func words(text string) func(yield func(string) bool) {
 	}
 }
 
-// importWords returns the words on the lines of a file that hold an import.
+// importWords returns the words on the lines of a file that import from
+// its project.
 func (p *Project) importWords(s *source) []string {
 	s.importsOnce.Do(func() {
 		for rest := p.text(s, nil); ; {
@@ -138,11 +147,18 @@ func (p *Project) importWords(s *source) []string {
 			if strings.Contains(line, "import (") {
 				line, after, _ = strings.Cut(rest, ")")
 			}
-			for word := range words(line) {
-				s.imports = append(s.imports, word)
+			if !importsLibrary(line) {
+				s.imports = slices.AppendSeq(s.imports, words(line))
 			}
 			rest = after
 		}
 	})
 	return s.imports
+}
+
+// importsLibrary reports whether a line is one import, from a library.
+func importsLibrary(line string) bool {
+	rest, ok := strings.CutPrefix(strings.TrimSpace(line), "from ")
+	end := strings.IndexAny(rest, ". ")
+	return ok && end > 0 && IsLibrary(rest[:end]) && !strings.Contains(rest, ";")
 }

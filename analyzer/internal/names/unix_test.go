@@ -18,7 +18,7 @@ func TestUnreadableFiles(t *testing.T) {
 	dir := t.TempDir()
 	at := func(name string) string { return filepath.Join(dir, name) }
 	if err := errors.Join(
-		os.WriteFile(at("good.py"), []byte("from numba import cuda\n"), 0o600),
+		os.WriteFile(at("good.py"), []byte("from numba.cuda import jit\n"), 0o600),
 		syscall.Mkfifo(at("pipe.py"), 0o600),
 		syscall.Mkfifo(at("pipe"), 0o600),
 		os.WriteFile(at("huge.py"), nil, 0o600),

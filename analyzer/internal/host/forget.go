@@ -1,0 +1,102 @@
+package host
+
+import "slices"
+
+// forget drops what code that is out of sight could change, given these values.
+func (m *machine) forget(values ...value) {
+	f := forgetting{machine: m}
+	f.visitAll(values)
+}
+
+// A forgetting visits each value once. Most reach so few that they need no map.
+type forgetting struct {
+	*machine
+	few   [8]value
+	count int
+	rest  map[value]bool
+}
+
+func (f *forgetting) isNew(v value) bool {
+	switch {
+	case slices.Contains(f.few[:f.count], v) || f.rest != nil && f.rest[v]:
+		return false
+	case f.count < len(f.few):
+		f.few[f.count] = v
+		f.count++
+		return true
+	case f.rest == nil:
+		f.rest = map[value]bool{}
+	}
+	f.rest[v] = true
+	return true
+}
+
+func (f *forgetting) visitAll(values []value) {
+	for _, v := range values {
+		f.visit(v)
+	}
+}
+
+func (f *forgetting) visitCell(c *cell) {
+	old := c.v
+	if f.visit(old); old != nil && !isCode(old) {
+		f.set(c, f.hidden())
+	}
+}
+
+func (f *forgetting) visit(v value) {
+	switch v := v.(type) {
+	case nil, number, str, none, external:
+		return
+	case *unknown:
+		if v.attrs == nil {
+			return
+		}
+	}
+	if !f.isNew(v) {
+		return
+	}
+	f.spend(1)
+	switch v := v.(type) {
+	case *array:
+		f.forgetContents(f.current(v))
+	case *tuple:
+		f.visitAll(v.items)
+	case *entries:
+		f.visitAll(v.values)
+	case namespace:
+		f.visit(v.owner)
+	case *lastEntry:
+		f.visit(v.v)
+	case *partial:
+		f.visit(v.callee)
+		f.visitAll(v.args)
+		for _, k := range v.keywords {
+			f.visit(k.v)
+		}
+	case *choice:
+		f.visit(v.yes)
+		f.visit(v.no)
+	case *list:
+		f.visitCell(v.items)
+	case *dict:
+		f.visitCell(v.entries)
+	case *object:
+		for _, c := range v.attrs.cells {
+			f.visitCell(c)
+		}
+	case *unknown:
+		for _, c := range v.attrs.cells {
+			if _, isUnknown := c.v.(*unknown); !isUnknown {
+				f.visitCell(c)
+			}
+		}
+	case *function:
+		f.forgetAssignedBy(v)
+		f.handOut(v)
+	case *dispatcher:
+		f.escaped[v.fn.def] = true
+	case *configured:
+		f.visit(v.kernel)
+	}
+}
