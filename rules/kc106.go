@@ -61,6 +61,9 @@ func wordRankMismatches(r *reporter, defects *model.Defects) {
 			d.message = fmt.Sprintf("%s is indexed by %s, which is not an integer", code, subject)
 			d.Help = "use `//`, or convert it with `int(...)`"
 		}
+		for _, span := range m.Others {
+			d.relate(span, "likewise here")
+		}
 		d.detail("Numba refuses to compile `%s`", m.Kernel.Name)
 		r.report(d)
 	}

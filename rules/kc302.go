@@ -77,7 +77,7 @@ func wordRaces(r *reporter, defects *model.Defects) {
 		d.detail("for example %s writes %s at %s, and %s %s it at %s",
 			nameThread(writer.Thread, run), element(h.Witness), r.place(d.span, d.span),
 			nameThread(other.Thread, run), verbs[other.Kind].present, r.place(other.Access.Span, d.span))
-		d.Help = raceHelp(writer, other)
+		d.Help = raceHelp(writer, other, r.Locate(writer.Access.Span).Line == r.Locate(other.Access.Span).Line, run)
 		if h.Severity == model.Note {
 			d.detail("the write does not change what either thread sees")
 		}
@@ -89,7 +89,7 @@ func isAliased(a, b *ir.Access) bool {
 	return a.Array != nil && b.Array != nil && a.Array != b.Array && a.Space == ir.Global
 }
 
-func raceHelp(writer, other model.Touch) string {
+func raceHelp(writer, other model.Touch, onOneLine bool, run *model.Run) string {
 	switch a, b := writer.Access, other.Access; {
 	case isAliased(a, b):
 		return fmt.Sprintf("pass separate arrays for `%s` and `%s`", a.Array.Name, b.Array.Name)
@@ -97,6 +97,10 @@ func raceHelp(writer, other model.Touch) string {
 		return "give each thread its own element, or use `cuda.atomic`"
 	case writer.Thread.Block != other.Thread.Block:
 		return "`cuda.syncthreads()` does not order different blocks; use a second array or a second launch"
+	case onOneLine && a.Space == ir.Global:
+		return "write the results to a second array, or use `cuda.atomic`"
+	case a.Space == ir.Global && run.Grid.Count() > 1:
+		return "put `cuda.syncthreads()` between the two accesses; if blocks share elements too, use a second array or a second launch"
 	}
 	return "put `cuda.syncthreads()` between the two accesses"
 }

@@ -130,6 +130,7 @@ type Marathon struct {
 type Mistyping struct {
 	Defect
 	ir.Rejection
+	Others []ir.Span // the same mistake with the same array
 }
 
 // MaxSharedBytes is the shared memory that a block gets without opting in to

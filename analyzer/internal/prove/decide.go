@@ -211,7 +211,7 @@ func (p *prover) weighWrap(r *ruling) {
 		if *r = *inRange; r.verdict == model.Proved {
 			r.verdict, r.reason = model.Undecided, "the index may be negative, depending on data"
 		}
-	case isOnlyRead && !f.example.isUsed(f.access):
+	case isOnlyRead && !p.usesWrappedValue(f):
 		f.severity, f.unused = model.Note, true
 	}
 }

@@ -166,16 +166,16 @@ func (e *evaluator) arithmetic(op ir.Op, a, b solver.Term, tag any) (solver.Term
 			return solver.Term{}, false
 		}
 		if op == ir.Shr {
-			return e.Div(a, e.PowerOfTwo(b)), true
+			return e.Div(a, e.twoToThe(b)), true
 		}
-		return e.arithmetic(ir.Mul, a, e.PowerOfTwo(b), nil)
+		return e.arithmetic(ir.Mul, a, e.twoToThe(b), nil)
 	}
 	return e.power(a, b)
 }
 
 func (e *evaluator) power(base, exponent solver.Term) (solver.Term, bool) {
 	if base.Equal(solver.Const(2)) {
-		return e.PowerOfTwo(exponent), true
+		return e.twoToThe(exponent), true
 	}
 	const maxExponent = 3
 	n, ok := exponent.Constant()
@@ -304,4 +304,11 @@ func (e *evaluator) math(x *ir.Math) value {
 		return integer(e.NewVar(0, 8*x.T.Size(), e.marksOf(e.derived(x.T, args...))).Term())
 	}
 	return e.derived(x.T, args...)
+}
+
+func (e *evaluator) twoToThe(exponent solver.Term) solver.Term {
+	if _, isConstant := exponent.Constant(); !isConstant {
+		e.exponents = append(e.exponents, exponent)
+	}
+	return e.PowerOfTwo(exponent)
 }

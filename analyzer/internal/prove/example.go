@@ -22,9 +22,10 @@ type example struct {
 
 // Sizes for what a witness may choose.
 const (
-	typicalSize = 100     // not a multiple of any usual block
-	leastSize   = 16      // of the axis at fault, so that any stencil fits
-	largestSize = 1 << 22 // far below every device limit
+	typicalSize               = 100 // not a multiple of any usual block
+	typicalLevels, mostLevels = 3, 20
+	leastSize                 = 16      // of the axis at fault, so that any stencil fits
+	largestSize               = 1 << 22 // far below every device limit
 )
 
 // typicalBlocks is by the number of thread axes that the kernel reads.
@@ -45,6 +46,9 @@ func (t *trace) plausible() []*solver.Formula {
 			facts = append(facts, t.Le(one, v), t.Le(v, solver.Const(largestSize)))
 		}
 	}
+	for _, v := range t.levels() {
+		facts = append(facts, t.Le(v.Term(), solver.Const(mostLevels)))
+	}
 	// An open dimension that the kernel never reads can only be meant to be 1.
 	for axis := range 3 {
 		if !t.kernel.threadAxes[axis] && t.isOpen(t.block[axis]) {
@@ -56,6 +60,21 @@ func (t *trace) plausible() []*solver.Formula {
 		facts = append(facts, t.Le(t.grid[axis], solver.Const(maxGrid[axis])))
 	}
 	return facts
+}
+
+// levels returns the open arguments that say how far a shift goes, directly or as
+// the bound of a loop. They count levels, so are nothing like a size.
+func (t *trace) levels() []solver.Var {
+	terms := slices.Clone(t.exponents)
+	for _, v := range t.Vars(t.exponents...) {
+		if loop := t.counters[v]; loop != nil && loop.first != nil {
+			terms = append(terms, *loop.first, *loop.stop)
+		}
+	}
+	return slices.DeleteFunc(t.varsOf(input|hidden, terms...), func(v solver.Var) bool {
+		s := t.symbolOf(v)
+		return s == nil || s.IsSize
+	})
 }
 
 // isOpen reports whether a dimension is a mere symbol.
@@ -99,11 +118,14 @@ func (t *trace) sizeWishes(size, room int64) []*solver.Formula {
 		}
 	}
 	var sizes []*solver.Formula
+	levels := t.levels()
 	for _, s := range t.symbols {
 		if s.T.IsInteger() && !slices.Contains(dimensions, s.v) && !s.v.Term().Equal(t.sharedBytes) {
 			wanted := size
 			if s.IsSize {
 				wanted *= room
+			} else if slices.Contains(levels, s.v) {
+				wanted = typicalLevels
 			}
 			sizes = append(sizes, t.Eq(s.v.Term(), solver.Const(wanted)))
 		}
@@ -213,6 +235,8 @@ func (e *example) chosenIn(terms []solver.Term) []string {
 		text := s.Name
 		if value := e.values[s.Symbol]; s.T.IsInteger() {
 			text = fmt.Sprintf("%s = %d", s.Name, value.Int())
+		} else if s.T == ir.Bool {
+			text += map[bool]string{true: " to be true", false: " to be false"}[value.IsTrue()]
 		}
 		if !slices.Contains(chosen, text) {
 			chosen = append(chosen, text)

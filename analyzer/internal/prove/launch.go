@@ -98,7 +98,7 @@ func (p *prover) faultInOpenLaunch(o obligation, own *assessment) *fault {
 			return p.findFault(o, true, ties...)
 		}
 	}
-	if o.survey().isTiedToFail() || own.wrongAxis() != nil && o.isGridSizedByOwnAxis() || o.isStretchedByGrid(own) {
+	if o.survey().isTiedToFail(own.isGuarded) || own.wrongAxis() != nil && o.isGridSizedByOwnAxis() || o.isStretchedByGrid(own) {
 		return p.findFault(o, true)
 	}
 	return nil
@@ -151,7 +151,7 @@ func (v *visit) isPosition(t *trace, axis int) bool { return t.gridAxes(v)[axis]
 
 // isTiedToFail reports whether every limit on the index is in terms of the
 // sizes that make up the extent, and fails however large those are.
-func (a *assessment) isTiedToFail() bool {
+func (a *assessment) isTiedToFail(isGuarded bool) bool {
 	own := slices.Concat(a.varsOf(symbolic, a.extent()), a.Vars(a.block[:]...))
 	var guarded, byLaunch []limit
 	for _, l := range a.limits {
@@ -163,7 +163,8 @@ func (a *assessment) isTiedToFail() bool {
 			guarded = append(guarded, l)
 		}
 	}
-	if len(guarded) == 0 {
+	// A guard whose limit is too intricate to state is a guard all the same.
+	if len(guarded) == 0 && !isGuarded {
 		guarded = byLaunch
 	}
 	for _, l := range guarded {

@@ -60,6 +60,9 @@ func (e *explorer) forLoop(s *ir.For, st *state) *state {
 
 	loop, head := e.beginLoop(s.Label, s.Span, st, carried, steps)
 	loop.first, loop.stop = &start, &stop
+	if slices.ContainsFunc(carried, func(v *ir.Var) bool { return v.T.IsInteger() && isHalvedOrDoubled(v, s.Body) }) {
+		e.exponents = append(e.exponents, loop.counter.Term())
+	}
 	zero := solver.Term{}
 	inRange := func(v solver.Term) *solver.Formula {
 		return solver.Or(solver.And(e.Lt(zero, step), e.Lt(v, stop)), solver.And(e.Lt(step, zero), e.Lt(stop, v)))
@@ -136,6 +139,18 @@ func (e *explorer) isScaled(v *ir.Var, body []ir.Stmt) bool {
 		}
 	})
 	return scaled
+}
+
+// isHalvedOrDoubled reports whether body has a statement such as `v >>= 1`.
+func isHalvedOrDoubled(v *ir.Var, body []ir.Stmt) bool {
+	return slices.ContainsFunc(body, func(s ir.Stmt) bool {
+		assign, ok := s.(*ir.Assign)
+		if !ok || assign.Dst != v {
+			return false
+		}
+		b, ok := assign.Value.(*ir.Binary)
+		return ok && b.X == v && (b.Op == ir.Shl || b.Op == ir.Shr || b.Op == ir.Mul || b.Op == ir.FloorDiv)
+	})
 }
 
 // iterate runs a loop's body once, and returns the state for going round again.

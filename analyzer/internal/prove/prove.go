@@ -176,6 +176,16 @@ func (p *prover) decideAccesses(result *Result) []*fault {
 
 func (p *prover) findMistypings(defects *model.Defects) {
 	for _, rejection := range p.kernel.Rejections {
+		// An array of the wrong rank is one cause, however often it is indexed.
+		if i := slices.IndexFunc(defects.Mistypings, func(m *model.Mistyping) bool {
+			return m.Kind == rejection.Kind && m.Kind != ir.FloatIndex && m.Kind != ir.BadUnpacking &&
+				m.Subject == rejection.Subject && m.Have == rejection.Have && m.Use == rejection.Use
+		}); i >= 0 {
+			if m := defects.Mistypings[i]; m.Span != rejection.Span && !slices.Contains(m.Others, rejection.Span) {
+				m.Others = append(m.Others, rejection.Span)
+			}
+			continue
+		}
 		m := &model.Mistyping{Defect: model.Defect{Kernel: p.instance.Kernel, Severity: model.Error}, Rejection: rejection}
 		if len(p.instance.Bindings) > 0 {
 			m.Launch = p.instance.Bindings[0].Launch

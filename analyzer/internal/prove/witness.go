@@ -180,7 +180,7 @@ func describeElement(w *model.Witness, access *ir.Access, index, extents []int64
 		if source.Extent == nil {
 			continue
 		}
-		if len(w.Index) == 0 && source.View != "" {
+		if w.Array == access.Name && source.View != "" {
 			w.Array = source.View
 		}
 		w.Index, w.Shape = append(w.Index, index[axis]), append(w.Shape, extents[axis])

@@ -50,14 +50,15 @@ type world struct {
 	arrays      map[*ir.Array]*model.Array // parameters
 	facts       []*solver.Formula
 
-	chosen   map[*ir.Symbol]ir.Const
-	symbols  []symbol
-	bySymbol map[*ir.Symbol]value
-	names    map[solver.Var]string // of the variables that a contract may mention
-	elements map[string]value      // loads from arrays that nothing writes
-	extremes map[*ir.Array][2]solver.Var
-	loads    []load
-	tabled   []solver.Var // elements of arrays whose contents the source fixes
+	chosen    map[*ir.Symbol]ir.Const
+	symbols   []symbol
+	bySymbol  map[*ir.Symbol]value
+	names     map[solver.Var]string // of the variables that a contract may mention
+	elements  map[string]value      // loads from arrays that nothing writes
+	extremes  map[*ir.Array][2]solver.Var
+	loads     []load
+	exponents []solver.Term // of shifts and powers of two
+	tabled    []solver.Var  // elements of arrays whose contents the source fixes
 	// divisions gives the source of each // and %, by the key of its result.
 	divisions map[string]*comparison
 }

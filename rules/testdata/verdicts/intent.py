@@ -117,3 +117,59 @@ def crossed_loops(image):
     for x in range(x0, width, dx):  #: warning KC103
         for y in range(y0, height, dy):
             image[x, y] = 0
+
+
+@cuda.jit
+def up_sweep(a, levels, n):
+    i = cuda.grid(1)
+    for level in range(levels):
+        step = 2 << level
+        if i * step + step - 1 < n:
+            a[i * step + step - 1] += 1
+        cuda.syncthreads()
+
+
+def scan(a):
+    up_sweep[1, 512](a, int(np.log2(len(a))), len(a))
+
+
+@cuda.jit
+def shift_then_mend(source, target, first):
+    for i in range(cuda.grid(1), target.shape[0], cuda.gridsize(1)):
+        target[i] = source[i - 1] + 1  #: note KC104
+        if i == 0:
+            target[0] = first
+
+
+@cuda.jit
+def shift_then_mend_the_wrong_end(source, target, first):
+    i = cuda.grid(1)
+    if i < 99:
+        target[i] = source[i - 1] + 1  #: warning KC104
+        if i == 0:
+            target[99] = first
+
+
+shift_then_mend[4, 32](np.zeros(100), np.zeros(100), 1.0)
+shift_then_mend_the_wrong_end[4, 32](np.zeros(100), np.zeros(100), 1.0)
+
+
+@cuda.jit
+def rows_of_a_vector(a):
+    i = cuda.grid(1)
+    if i < a.shape[0]:
+        a[i, 0] = 0  #: error KC106
+        a[i, 1] = 0
+
+
+rows_of_a_vector[1, 32](np.zeros(32))
+
+
+@cuda.jit
+def down_sweep(a, levels, step, n):
+    i = cuda.grid(1)
+    for _ in range(levels):
+        if i * step + step - 1 < n:
+            a[i * step + step - 1] += 1
+        step >>= 1
+        cuda.syncthreads()
