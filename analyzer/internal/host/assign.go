@@ -153,6 +153,11 @@ func (m *machine) forgetBindings(node pyparse.Node) {
 			if n.Attr == "select_device" {
 				m.set(m.device, m.hidden())
 			}
+			if hasWord(reformers, n.Attr) || n.Attr == "shape" && n.Ctx != pyparse.Load {
+				if a, ok := m.peek(n.Value).(*array); ok {
+					m.reform(a, m.formless(a))
+				}
+			}
 		case *pyparse.Yield, *pyparse.YieldFrom:
 			m.yield(m.unknownList())
 		case *pyparse.MatchAs:

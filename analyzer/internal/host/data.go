@@ -68,6 +68,9 @@ func (m *machine) selected(mask value) ir.Expr {
 func (m *machine) masked(a *array, mask value) *array {
 	s := openShape(m.here(), ir.Hidden)
 	s.dims = []ir.Expr{m.selected(mask)}
+	if count, ok := s.dims[0].(*ir.Symbol); ok && m.contentsOf(a) != nil {
+		count.Source = ir.Hidden // the source fixes it, though the array is too long to count in
+	}
 	if by, ok := mask.(*array); ok {
 		dims, known := m.dims(a.shape)
 		if used, ok := m.dims(by.shape); ok && known && len(used) <= len(dims) {

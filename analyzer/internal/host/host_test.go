@@ -149,6 +149,9 @@ func TestLaunches(t *testing.T) {
 		{"import torch\nt = torch.empty(2, 3, 4)\nk[1, 1](t.view(-1))\nk[1, 1](t.permute(2, 0, 1).flatten(1))", "k 1 1 [24]; k 1 1 [4,6]"},
 		{"import torch\nfor i in range(999):\n  t = torch.empty(3)\n  t.unsqueeze_(0)\n  k[1, 1](t)", "k 1 1 [1,3]"},
 		{"k[1, 1](np.sin(load()) * np.sqrt(2))", "k 1 1 []"},
+		{"while more():\n  a.resize(len(a) * 2)\nk[1, 1](a)", "k 1 1 [?]"},
+		{"import threading\nn = 1\nt = threading.Thread(target=lambda: k[n, 1](np.empty(2)))\nn = 2\nt.start()", "k 2 1 [2]"},
+		{"x = np.arange(10**6)\nk[1, 1](x[x % 2 == 0])", "k 1 1 [?] if ?"},
 
 		// Attributes and globals whose names are computed.
 		{"class C:\n  n = 1\n  def __init__(s, **kw):\n    s.__dict__.update(kw)\nk[C(n=5).n, C(**load()).n](a)", "k 5 ? [8]="},

@@ -17,6 +17,19 @@ const maxLookBack = 10_000
 type loopIndex struct {
 	symbol *ir.Symbol
 	length ir.Expr
+	loop   *loop
+	frame  *frame
+	facts  int // how many there were as the iteration began
+}
+
+// noteEnd notes a jump out of the loops that isLeft accepts.
+func (m *machine) noteEnd(isLeft func(loopIndex) bool) {
+	for _, index := range m.indices {
+		isOfIndex := func(f fact) bool { return mentions(f.cond, index.symbol) }
+		if isLeft(index) && slices.ContainsFunc(m.facts[min(index.facts, len(m.facts)):], isOfIndex) {
+			index.loop.endsByIndex = true
+		}
+	}
 }
 
 // noteIndices notes whether a launch with these facts rests on a loop's index.

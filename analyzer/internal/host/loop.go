@@ -19,11 +19,12 @@ const (
 
 // A loop holds the targets of break and continue.
 type loop struct {
-	exit, next *junction
-	start      int  // steps spent before it
-	returns    int  // arrivals at the function's end before it
-	endsEarly  bool // an iteration that stands for many may leave it
-	counters   []counter
+	exit, next  *junction
+	start       int  // steps spent before it
+	returns     int  // arrivals at the function's end before it
+	endsEarly   bool // an iteration that stands for many may leave it
+	endsByIndex bool // and on a test of its index
+	counters    []counter
 }
 
 // boundedLoop runs a loop within its budget, or else forgets what it may change.
@@ -176,15 +177,16 @@ func (m *machine) forEach(l *loop, items *series, body func(item value)) {
 		index := &ir.Symbol{Name: unnamedIndex, T: ir.I64, IsSize: true}
 		if !isHidden(length) && !l.endsEarly && !leaves() {
 			index.Source = ir.Input
-			m.indices = append(m.indices, loopIndex{index, length})
-			defer func() { m.indices = m.indices[:len(m.indices)-1] }()
 		}
 		m.assume(m.binary(ir.Ge, index, ir.Int(done)))
+		m.assume(m.binary(ir.Lt, index, length))
+		m.indices = append(m.indices, loopIndex{index, length, l, m.frame, len(m.facts)})
+		defer func() { m.indices = m.indices[:len(m.indices)-1] }()
 		at(index)()
-		l.endsEarly = l.endsEarly || leaves()
+		l.endsEarly = l.endsEarly || l.endsByIndex || leaves()
 	})
 	// A way out that the first iterations could not take may rest on the index.
-	if isConst && m.muted == 0 && (leftSoon || !l.endsEarly) {
+	if isConst && m.muted == 0 && !l.endsByIndex && (leftSoon || !l.endsEarly) {
 		m.iterate(l, at(ir.Int(count-1)))
 	} else if !m.dead {
 		m.advance(l, length)

@@ -18,7 +18,9 @@ type succession struct {
 // reform makes next the successor of a.
 func (m *machine) reform(a, next *array) {
 	if m.successions[a] == nil {
-		m.successions[a] = &succession{next: &cell{v: none{}, born: a.born}, vague: m.formless(a)}
+		vague := m.formless(a)
+		m.successions[a] = &succession{&cell{v: none{}, born: a.born}, vague}
+		m.successions[vague] = &succession{&cell{v: none{}, born: a.born}, vague}
 	}
 	if next != a {
 		m.set(m.successions[a].next, next)
@@ -33,6 +35,9 @@ func (m *machine) current(a *array) *array {
 			return a
 		case *array:
 			return next
+		}
+		if a == s.vague {
+			break
 		}
 		a = s.vague
 	}

@@ -72,10 +72,12 @@ func (m *machine) jump(stmt pyparse.Stmt) {
 	switch s := stmt.(type) {
 	case *pyparse.Return:
 		if result := m.evalOptional(s.Value); m.frame.exit != nil {
+			m.noteEnd(func(index loopIndex) bool { return index.frame == m.frame })
 			m.arrive(m.frame.exit, result)
 		}
 	case *pyparse.Break:
 		if m.frame.loop != nil {
+			m.noteEnd(func(index loopIndex) bool { return index.loop == m.frame.loop })
 			m.arrive(m.frame.loop.exit, nil)
 		}
 	case *pyparse.Continue:

@@ -26,9 +26,22 @@ func (m *machine) handOut(values ...value) {
 
 func (t table) addThreads() {
 	t.add("", "threading.Thread multiprocessing.Process", func(m *machine, c *call) value {
-		m.spawn(c.arg(1, "target"), c.arg(3, "args"), c.arg(4, "kwargs"))
-		return nil
+		m.handOut(c.arg(1, "target")) // it may be started out of sight
+		start := &partial{callee: external("thread.start")}
+		for _, part := range []value{c.arg(1, "target"), c.arg(3, "args"), c.arg(4, "kwargs")} {
+			if part == nil {
+				part = none{}
+			}
+			start.args = append(start.args, part)
+		}
+		thread := &object{m.newClass("Thread", plainClass), m.newScope(nil)}
+		thread.attrs.cell("start").v = start
+		return thread
 	})
+	t["thread.start"] = func(m *machine, c *call) value {
+		m.spawn(c.args[0], c.args[1], c.args[2])
+		return none{}
+	}
 	t.add("", "concurrent.futures.ThreadPoolExecutor concurrent.futures.ProcessPoolExecutor multiprocessing.Pool multiprocessing.pool.ThreadPool",
 		func(m *machine, c *call) value { m.forget(c.values()...); return pool{} })
 	t.add("pool.", "apply apply_async", func(m *machine, c *call) value {
@@ -48,7 +61,7 @@ func (t table) addThreads() {
 func (m *machine) spawn(target, args, keywords value) {
 	c := &call{}
 	items, known := m.items(args)
-	if c.args = items; (known || args == nil) && (isNone(keywords) || m.spread(c, keywords)) {
+	if c.args = items; (known || isNone(args)) && (isNone(keywords) || m.spread(c, keywords)) {
 		m.elsewhere(target, c)
 	} else {
 		m.forget(target, args, keywords)

@@ -17,6 +17,7 @@ func (m *machine) require(cond ir.Expr) {
 }
 
 func (m *machine) raise() {
+	m.noteEnd(func(loopIndex) bool { return true })
 	switch {
 	case m.frame.survey:
 	case m.catch != nil:

@@ -346,6 +346,27 @@ def run_stops_in_time():
 
 
 @cuda.jit
+def exits_in_time(a, t):
+    a[t] = 0
+
+
+def run_exits_in_time():
+    a = cuda.device_array(500)
+    for t in range(1000):
+        exits_in_time[1, 1](a, t)
+        if t == 499:
+            raise SystemExit
+
+
+def run_converges_in_time(solver):
+    a = cuda.device_array(500)
+    for t in range(1000):
+        exits_in_time[1, 1](a, t)
+        if solver.is_done() or t == 499:
+            break
+
+
+@cuda.jit
 def counted_too_far(a, t):
     a[t] = 0
 
