@@ -73,11 +73,18 @@ func (m *machine) arrayIn(v value) *array {
 		return m.current(v)
 	case *unknown:
 		if v.array == nil {
-			v.array = &array{shape: openShape(v.name, v.source), memory: &memory{contents: &cell{v: none{}}, freed: &cell{v: none{}}}, anyLayout: true, place: anywhere}
+			if v.array = unplaced(openShape(v.name, v.source), nil); v.isFitted {
+				v.array.shape.source = ir.Fitted
+			}
 		}
 		return m.current(v.array)
 	}
 	return nil
+}
+
+// unplaced returns an array whose place, layout and contents are not known.
+func unplaced(s *shape, dtype *model.DType) *array {
+	return &array{dtype: dtype, shape: s, memory: &memory{contents: &cell{v: none{}}, freed: &cell{v: none{}}}, anyLayout: true, place: anywhere}
 }
 
 // asArray returns numpy.asarray(v).
@@ -236,10 +243,10 @@ func (m *machine) indexLoosely(a *array, indices []value) value {
 			if outer, ok := m.dims(by.shape); ok && by.dtype.Scalar.IsInteger() {
 				return m.derived(a, &shape{dims: slices.Concat(outer, dims[1:])}, a.dtype)
 			}
-			return m.derived(a, openShape(m.here(), ir.Hidden), a.dtype)
+			return m.derived(a, openShape(m.here(), ir.Fitted), a.dtype)
 		}
 		if part, ok := indices[0].(*sliceValue); ok && !known {
-			s := openShape(m.here(), ir.Hidden)
+			s := openShape(m.here(), ir.Fitted)
 			_, count, _ := m.sliceBounds(part, a.shape.axis(0))
 			s.dims = append([]ir.Expr{count}, a.shape.dims[1:]...)
 			return m.viewOf(a, s, nil)
@@ -287,7 +294,7 @@ func (m *machine) transpose(a *array, order []value) *array {
 		}
 	}
 	if !known {
-		s = openShape(m.here(), ir.Hidden)
+		s = openShape(m.here(), ir.Fitted)
 	}
 	if !known || to.offset == nil {
 		to = nil

@@ -271,7 +271,10 @@ func (m *machine) freeInstance(method *function) value {
 				m.forget(v)
 			}
 		}
-		if changed {
+		isMoved := slices.ContainsFunc(o.class.ancestry, func(k *class) bool { return m.outline(k.home.source).movedByMethod[name] })
+		if a, isArray := c.v.(*array); isMoved && isArray && !changed {
+			m.set(c, unplaced(a.shape, a.dtype))
+		} else if changed || isMoved {
 			m.forgetCell(c, change{"self." + name, true})
 		}
 	}

@@ -12,20 +12,22 @@ import (
 
 // An outline is what a module's syntax alone shows.
 type outline struct {
-	top          *definition // the module's own statements
-	definitions  []*definition
-	bodies       []*definition // the definitions, and top
-	byNode       map[pyparse.Node]*definition
-	imported     map[string]bool     // every word of its imports
-	aliases      map[string]string   // local name to imported name
-	wholeModules map[string]bool     // the words of its plain imports
-	kernelNames  map[string]bool     // the functions that a Numba decorator seems to make kernels
-	results      []string            // the globals that are set by a call, so may be kernels
-	changes      []change            // of globals, by functions
-	patches      [][2]string         // the imported names whose attributes functions assign, with those
-	setByMethod  map[string]bool     // attributes assigned outside a constructor
-	openClasses  []*pyparse.ClassDef // with such a method that computes the attribute's name
-	editsGlobals bool                // a function does so to the module
+	top           *definition // the module's own statements
+	definitions   []*definition
+	bodies        []*definition // the definitions, and top
+	byNode        map[pyparse.Node]*definition
+	imported      map[string]bool     // every word of its imports
+	aliases       map[string]string   // local name to imported name
+	wholeModules  map[string]bool     // the words of its plain imports
+	kernelNames   map[string]bool     // the functions that a Numba decorator seems to make kernels
+	results       []string            // the globals that are set by a call, so may be kernels
+	changes       []change            // of globals, by functions
+	patches       [][2]string         // the imported names whose attributes functions assign, with those
+	setByMethod   map[string]bool     // attributes assigned outside a constructor
+	movedByMethod map[string]bool     // or only copied between host and device
+	moved         *pyparse.Attribute  // by the assignment being scanned
+	openClasses   []*pyparse.ClassDef // with such a method that computes the attribute's name
+	editsGlobals  bool                // a function does so to the module
 }
 
 // A change is a statement that rebinds a variable, or alters its object.
@@ -99,7 +101,7 @@ func newOutline(source *names.Module) *outline {
 	o := &outline{
 		top:    &definition{module: source, mentions: map[string]bool{}},
 		byNode: map[pyparse.Node]*definition{}, imported: map[string]bool{},
-		kernelNames: map[string]bool{}, wholeModules: map[string]bool{}, aliases: map[string]string{}, setByMethod: map[string]bool{},
+		kernelNames: map[string]bool{}, wholeModules: map[string]bool{}, aliases: map[string]string{}, setByMethod: map[string]bool{}, movedByMethod: map[string]bool{},
 	}
 	o.scan(o.top, nil, source.Body)
 	o.bodies = append(slices.Clip(o.definitions), o.top)
@@ -201,7 +203,8 @@ func (o *outline) note(d *definition, node pyparse.Node) {
 	case *pyparse.Attribute:
 		if d.mention(n.Attr); n.Ctx != pyparse.Load {
 			alters(n.Value)
-			o.setByMethod[n.Attr] = o.setByMethod[n.Attr] || !isConstructor(d.name)
+			o.setByMethod[n.Attr] = o.setByMethod[n.Attr] || !isConstructor(d.name) && n != o.moved
+			o.movedByMethod[n.Attr] = o.movedByMethod[n.Attr] || n == o.moved
 			if owner := lastName(n.Value); d != o.top && (o.imported[owner] || o.aliases[owner] != "") {
 				dotted := cmp.Or(o.aliases[owner], owner)
 				o.patches = append(o.patches, [2]string{dotted[strings.LastIndexByte(dotted, '.')+1:], n.Attr})
@@ -245,6 +248,7 @@ func (o *outline) note(d *definition, node pyparse.Node) {
 			o.noteNamespaceEdit(d, n)
 		}
 	case *pyparse.Assign:
+		o.moved = movedAttribute(n)
 		if _, isCall := n.Value.(*pyparse.Call); isCall && d == o.top && lastName(n.Targets[0]) != "" {
 			o.results = append(o.results, lastName(n.Targets[0]))
 		}
@@ -289,6 +293,26 @@ func mayMisuseMemory(c *pyparse.Call) bool {
 		return hasWord("cuda device dev gpu ctx context get_current_device current_context gpu_data", lastName(owner))
 	}
 	return false
+}
+
+// movedAttribute returns the target of `self.a = cuda.to_device(self.a)` and its
+// like, which keep the shape, and nil for any other assignment.
+func movedAttribute(s *pyparse.Assign) *pyparse.Attribute {
+	target, isAttribute := s.Targets[0].(*pyparse.Attribute)
+	call, isCall := s.Value.(*pyparse.Call)
+	if !isAttribute || !isCall || len(s.Targets) > 1 {
+		return nil
+	}
+	var source pyparse.Expr
+	if method, ok := call.Func.(*pyparse.Attribute); ok && len(call.Args) == 0 && hasWord("copy_to_host get copy", method.Attr) {
+		source = method.Value
+	} else if len(call.Args) == 1 && len(call.Keywords) == 0 && hasWord("to_device asarray asnumpy ascontiguousarray", lastName(call.Func)) {
+		source = call.Args[0]
+	}
+	if from, ok := source.(*pyparse.Attribute); ok && from.Attr == target.Attr && lastName(from.Value) == lastName(target.Value) {
+		return target
+	}
+	return nil
 }
 
 func isConstructor(name string) bool {

@@ -241,7 +241,7 @@ func pad(m *machine, a *array, c *call) value {
 		}
 	}
 	if !known {
-		s = openShape(m.here(), ir.Hidden)
+		s = openShape(m.here(), ir.Fitted)
 	}
 	return m.derived(a, s, a.dtype)
 }

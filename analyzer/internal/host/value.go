@@ -105,6 +105,8 @@ type unknown struct {
 	source ir.SymbolSource
 	// foreign means that it came from another GPU library, so is no Numba kernel.
 	foreign bool
+	// isFitted means that a function such as pad gave it its shape.
+	isFitted bool
 	// origin is the call of an unknown callee that returned it, if one did.
 	origin *call
 

@@ -94,6 +94,12 @@ func (p *Project) Import(from *Module, name string) *Module {
 			return module
 		}
 	}
+	// Code may name, from the top, a package without __init__.py that it is in.
+	for dir := from.dir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if filepath.Base(dir) == name {
+			return p.Parent(&Module{dir: dir}, 1)
+		}
+	}
 	added := addedPaths(from.File.Source)
 	for _, path := range added {
 		if module := p.moduleIn(filepath.Join(from.dir, path), name); module != nil && module != from {

@@ -88,7 +88,8 @@ func (p *prover) faultInOpenLaunch(o obligation, own *assessment) *fault {
 	}
 	if o.marksOfAll(append(o.launchTerms(o.index()), o.excess()))&hidden != 0 {
 		// A size that was not followed cannot matter if the guard fails for all sizes.
-		if own.isGuarded && o.survey().looseGuard() != nil && !o.assess().isGuarded {
+		a := o.survey()
+		if own.isGuarded && a.looseGuard() != nil && !o.assess().isGuarded || a.failsAtAnySize() && a.isTiedToFail(own.isGuarded) {
 			return p.findFault(o, true)
 		}
 		return nil
@@ -187,6 +188,11 @@ func (a *assessment) isTiedToFail(isGuarded bool) bool {
 	return len(guarded) > 0
 }
 
+// failsAtAnySize reports whether the sizes cancel out of every limit.
+func (a *assessment) failsAtAnySize() bool {
+	return a.Marks(a.extent())&symbolic != 0 && !slices.ContainsFunc(a.limits, func(l limit) bool { return !l.usesRange && l.cond != solver.False })
+}
+
 // blameLaunch gives the cause of a fault that a launch shows.
 func (f *fault) blameLaunch(own *assessment) {
 	f.broken = own.texts(own.conditions)
@@ -265,7 +271,7 @@ func (o obligation) roundsUpBlindly(axis int) bool {
 	// that are shared with the extent have been judged exactly already.
 	isComputed := slices.ContainsFunc(o.varsOf(hidden, grid, o.extent()), func(v solver.Var) bool {
 		s := o.symbolOf(v)
-		return s == nil || s.Source != ir.Handed
+		return s == nil || s.Source == ir.Fitted || s.Source == ir.Hidden && !s.IsSize
 	})
 	if isComputed || overlap(sizes, o.Vars(o.extent())) && (o.Marks(grid)&hidden == 0 || !o.isOpen(o.extent())) {
 		return false

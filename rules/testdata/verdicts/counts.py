@@ -1,4 +1,5 @@
 """Guards against a count, judged by the count that the grid is rounded up from."""
+import numpy as np
 from numba import cuda
 
 
@@ -57,3 +58,53 @@ def run_2d(a, settings):
     straight[blocks, (16, 16)](a, rows, cols)
     crossed[blocks, (16, 16)](a, rows, cols)
     either[blocks, (16, 16)](a, rows, cols)
+
+
+@cuda.jit
+def unguarded(a):
+    a[cuda.grid(1)] = 0  #: warning KC101
+
+
+def of_unread_length(source):
+    a = source.next_batch()
+    unguarded[(len(a) + 63) // 64, 64](a)
+
+
+@cuda.jit
+def whole_blocks(a):
+    a[cuda.grid(1)] = 0
+
+
+def padded_out_of_sight(source):
+    a = source.pad_to_multiple(64)
+    whole_blocks[(len(a) + 63) // 64, 64](a)
+
+
+@cuda.jit
+def window(x, out):
+    for k in range(5):
+        out[cuda.threadIdx.x] += x[cuda.threadIdx.x + k]
+
+
+def a_thread_for_the_halo_too(source):
+    x = cuda.device_array(len(source.next_batch()) + 4)
+    window[1, len(x)](x, cuda.device_array_like(x))  #: warning KC201
+
+
+@cuda.jit
+def clear(a, n):
+    i = cuda.grid(1)
+    if i <= n:  #: warning KC102
+        a[i] = 0
+
+
+class Field:
+    def __init__(self, n):
+        self.n = n
+        self.values = np.zeros(n)
+
+    def send(self):
+        self.values = cuda.to_device(self.values)
+
+    def erase(self):
+        clear[self.n // 64 + 1, 64](self.values, self.n)
