@@ -236,20 +236,13 @@ func (m *machine) freeArguments(fn *function) *call {
 // constructors leave it, less whatever another method may have changed.
 func (m *machine) freeInstance(method *function) value {
 	o := &object{method.owner, m.newScope(nil)}
-	if method.def.name == "__init__" || m.skims(method.def) {
+	if method.def.name == "__init__" {
 		return o
 	}
 	m.muted++
 	for _, name := range []string{"__init__", "setUp", "setup_method"} {
 		if constructor, ok := o.class.find(m, name).(*function); ok && constructor != method {
-			before := m.open()
-			c := m.freeArguments(&function{def: constructor.def, defaults: constructor.defaults})
-			if len(c.keywords) > 0 {
-				c.keywords[0].v = o
-			}
-			if m.invoke(constructor, c); m.dead {
-				m.rewind(before)
-			}
+			m.construct(o, constructor, m.skims(method.def))
 		}
 	}
 	m.muted--
@@ -279,4 +272,22 @@ func (m *machine) freeInstance(method *function) value {
 		}
 	}
 	return o
+}
+
+// construct calls a constructor from outside. For a method that is skimmed, the
+// defaults may be what kept it from its launch, so none is taken.
+func (m *machine) construct(o *object, constructor *function, isForSkim bool) {
+	before := m.open()
+	c := m.freeArguments(&function{def: constructor.def, defaults: constructor.defaults, wrapped: isForSkim})
+	if len(c.keywords) > 0 {
+		c.keywords[0].v = o
+	}
+	if isForSkim {
+		m.attempt(callerSteps, func() { m.invoke(constructor, c) })
+	} else {
+		m.invoke(constructor, c)
+	}
+	if m.dead {
+		m.rewind(before)
+	}
 }

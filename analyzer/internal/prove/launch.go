@@ -92,6 +92,9 @@ func (p *prover) faultInOpenLaunch(o obligation, own *assessment) *fault {
 		if own.isGuarded && a.looseGuard() != nil && !o.assess().isGuarded || a.failsAtAnySize() && a.isTiedToFail(own.isGuarded) {
 			return p.findFault(o, true)
 		}
+		if own.isUnguarded() && !o.isWorkedOn(o.extent()) && o.isGridOfExtent() {
+			return p.findFault(o, true)
+		}
 		return nil
 	}
 	if own.isUnguarded() {
@@ -267,13 +270,8 @@ func (o obligation) roundsUpBlindly(axis int) bool {
 	if len(sizes) == 0 || o.Complexity(grid) == 0 || o.Marks(o.extent())&symbolic == 0 {
 		return false
 	}
-	// A size that the host code computes may have been padded to fit. Open sizes
-	// that are shared with the extent have been judged exactly already.
-	isComputed := slices.ContainsFunc(o.varsOf(hidden, grid, o.extent()), func(v solver.Var) bool {
-		s := o.symbolOf(v)
-		return s == nil || s.Source == ir.Fitted || s.Source == ir.Hidden && !s.IsSize
-	})
-	if isComputed || overlap(sizes, o.Vars(o.extent())) && (o.Marks(grid)&hidden == 0 || !o.isOpen(o.extent())) {
+	// Open sizes that are shared with the extent have been judged exactly already.
+	if o.isWorkedOn(grid, o.extent()) || overlap(sizes, o.Vars(o.extent())) && (o.Marks(grid)&hidden == 0 || !o.isOpen(o.extent())) {
 		return false
 	}
 	const prime = 1009
@@ -282,6 +280,25 @@ func (o obligation) roundsUpBlindly(axis int) bool {
 		single, odd = append(single, o.Eq(v.Term(), one)), append(odd, o.Eq(v.Term(), solver.Const(prime)))
 	}
 	return o.Refutes(o.Lt(grid, one), single...) && !o.Refutes(solver.And(odd...), o.facts...)
+}
+
+// isWorkedOn reports whether the terms have a hidden number that the host code
+// has computed or checked. It may have been made a multiple of the block.
+func (w *world) isWorkedOn(terms ...solver.Term) bool {
+	return slices.ContainsFunc(w.Sources(terms...), func(v solver.Var) bool {
+		s := w.symbolOf(v)
+		return w.Marks(v.Term())&hidden != 0 && (s == nil || s.Source == ir.Fitted || s.Source == ir.Hidden && !s.IsSize)
+	})
+}
+
+// isGridOfExtent reports whether the grid is this very extent, rounded up.
+func (o obligation) isGridOfExtent() bool {
+	axis := o.positionAxis(o.index())
+	if axis < 0 || o.Marks(o.block[axis])&hidden != 0 {
+		return false
+	}
+	spare := o.Sub(o.Mul(o.grid[axis], o.block[axis]), o.extent())
+	return o.Refutes(solver.Or(o.Lt(spare, solver.Term{}), o.Lt(o.block[axis], spare)), o.facts...)
 }
 
 // holdsRandomStates reports whether access is the one inside a xoroshiro128p

@@ -154,14 +154,6 @@ func (f *Formula) literals(list []Literal, certain bool) []Literal {
 	return list
 }
 
-// Conjuncts returns the formulas that f is the conjunction of.
-func (f *Formula) Conjuncts() []*Formula {
-	if f.op == conjunction {
-		return f.args
-	}
-	return []*Formula{f}
-}
-
 func (f *Formula) each(visit func(Var)) {
 	f.term.each(visit)
 	for _, arg := range f.args {

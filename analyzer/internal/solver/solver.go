@@ -87,9 +87,6 @@ func (s *Solver) NewVar(lo, hi int64, marks Marks) Var {
 	return s.add(node{kind: variable, span: interval{lo, hi}, marks: marks})
 }
 
-// Next returns the Var that will be made next, which is greater than all so far.
-func (s *Solver) Next() Var { return Var(len(s.nodes)) }
-
 // Define adds f to every query that mentions v, in place of any earlier
 // definition. Whatever values older variables have, some values of v and newer
 // ones must satisfy f.
@@ -144,6 +141,27 @@ func (s *Solver) Vars(terms ...Term) []Var {
 		}
 	})
 	slices.Sort(vars)
+	return vars
+}
+
+// Sources returns the variables whose values the terms may take or be computed
+// from, leaving out those that only decide a choice.
+func (s *Solver) Sources(terms ...Term) []Var {
+	var vars []Var
+	s.epoch++
+	var visit func(Var)
+	visit = func(v Var) {
+		if n := s.nodes[v]; n.seen != s.epoch {
+			s.nodes[v].seen, n.cond = s.epoch, nil
+			if n.kind == variable || n.kind == overflowed {
+				vars = append(vars, v)
+			}
+			n.operands(visit)
+		}
+	}
+	for _, t := range terms {
+		t.each(visit)
+	}
 	return vars
 }
 

@@ -108,3 +108,13 @@ class Field:
 
     def erase(self):
         clear[self.n // 64 + 1, 64](self.values, self.n)
+
+
+@cuda.jit
+def either_input(a):
+    a[cuda.grid(1)] = 0  #: warning KC101
+
+
+def converts_first(source):
+    a = source.values() if source.is_table() else np.zeros(200)
+    either_input[(len(a) + 63) // 64, 64](a)
