@@ -269,6 +269,9 @@ func (m *machine) freeInstance(method *function) value {
 			m.set(c, unplaced(a.shape, a.dtype))
 		} else if changed || isMoved {
 			m.forgetCell(c, change{"self." + name, true})
+			if u, ok := c.v.(*unknown); ok {
+				u.source = ir.Handed // as if by the method that last set it
+			}
 		}
 	}
 	return o

@@ -92,7 +92,7 @@ func (p *prover) faultInOpenLaunch(o obligation, own *assessment) *fault {
 		if own.isGuarded && a.looseGuard() != nil && !o.assess().isGuarded || a.failsAtAnySize() && a.isTiedToFail(own.isGuarded) {
 			return p.findFault(o, true)
 		}
-		if own.isUnguarded() && !o.isWorkedOn(o.extent()) && o.isGridOfExtent() {
+		if (own.isUnguarded() || own.wrongAxis() != nil) && !o.isWorkedOn(o.extent()) && o.isGridOfExtent() {
 			return p.findFault(o, true)
 		}
 		return nil

@@ -118,3 +118,31 @@ def either_input(a):
 def converts_first(source):
     a = source.values() if source.is_table() else np.zeros(200)
     either_input[(len(a) + 63) // 64, 64](a)
+
+
+@cuda.jit
+def push(x):
+    x[cuda.grid(1)] += 1  #: warning KC101
+
+
+class Particles:
+    def __init__(self):
+        self.count, self.x = 0, None
+
+    def replace(self, x):
+        self.count, self.x = len(x), x
+
+    def advance(self):
+        push[self.count // 64 + 1, 64](self.x)
+
+
+@cuda.jit
+def rows_by_columns(a):
+    i, j = cuda.grid(2)
+    if i < a.shape[1] and j < a.shape[1]:  #: warning KC103
+        a[i, j] = 0
+
+
+def of_unread_shape(source):
+    a = source.next_image()
+    rows_by_columns[((a.shape[0] + 15) // 16, (a.shape[1] + 15) // 16), (16, 16)](a)
