@@ -135,8 +135,12 @@ type guardTag struct {
 
 // literals returns the inequalities of the visit's path, innermost first.
 func (o obligation) literals() []pathLiteral {
+	start := o.visit.path
+	if o.listed.path == start {
+		return o.listed.literals
+	}
 	var all []pathLiteral
-	for p := o.visit.path; p != nil; p = p.parent {
+	for p := start; p != nil; p = p.parent {
 		for _, l := range p.cond.Literals(nil) {
 			var tag *guardTag
 			if c, ok := l.Tag.(*comparison); ok {
@@ -146,6 +150,7 @@ func (o obligation) literals() []pathLiteral {
 			all = append(all, pathLiteral{l, tag})
 		}
 	}
+	o.listed.path, o.listed.literals = start, all
 	return all
 }
 
@@ -155,11 +160,13 @@ func (w *world) varsOf(marks solver.Marks, terms ...solver.Term) []solver.Var {
 }
 
 func termsOf(fs ...*solver.Formula) []solver.Term {
-	var terms []solver.Term
+	size := 0
 	for _, f := range fs {
-		for _, l := range f.Literals(nil) {
-			terms = append(terms, l.Term)
-		}
+		size += f.Size()
+	}
+	terms := make([]solver.Term, 0, size)
+	for _, f := range fs {
+		terms = f.Terms(terms)
 	}
 	return terms
 }

@@ -28,6 +28,11 @@ type trace struct {
 	// choice or the like in it.
 	reworked map[arrayAxis][]*visit
 	proofs   map[proofKey]bool
+	// listed is the latest answer of [obligation.literals], which neighbours share.
+	listed struct {
+		path     *path
+		literals []pathLiteral
+	}
 	// probed is the run of the edge blocks, and confirmed that of the latest witness.
 	probed, confirmed *replayed
 }
@@ -104,7 +109,8 @@ func (e *explorer) finish() *trace {
 	for id, info := range e.kernel.vars {
 		if info.matters {
 			e.slots[id] = len(entry.vars)
-			entry.vars = append(entry.vars, e.scalars[e.kernel.Vars[id]])
+			initial := e.scalars[e.kernel.Vars[id]]
+			entry.vars = append(entry.vars, &initial)
 		}
 	}
 	e.run(e.kernel.Body, entry)
@@ -131,12 +137,12 @@ func (t *trace) tests() []solver.Term {
 
 func (e *explorer) get(st *state, v *ir.Var) value {
 	if val := st.vars[e.slots[v.ID]]; !val.isUnset() {
-		return val
+		return *val
 	}
 	return e.constant(ir.Const{T: v.T})
 }
 
-func (e *explorer) set(st *state, v *ir.Var, val value) { st.vars[e.slots[v.ID]] = val }
+func (e *explorer) set(st *state, v *ir.Var, val value) { st.vars[e.slots[v.ID]] = &val }
 
 func (e *explorer) matters(v *ir.Var) bool { return v != nil && e.kernel.vars[v.ID].matters }
 

@@ -31,7 +31,7 @@ func (s *scene) meetingThreads() []model.Thread {
 			threads = append(threads, t)
 		}
 	}
-	queries, isUnsure := 0, false
+	queries, isUnsure, ways := 0, false, map[ir.Space][]*solver.Formula{}
 	second := distinctVisits(b)
 	for i, write := range first {
 		if write.kind == model.Read || queries > maxRaceQueries {
@@ -45,8 +45,12 @@ func (s *scene) meetingThreads() []model.Thread {
 				isUnsure = true
 				break
 			}
-			for _, apart := range waysApart(a, b, write.access.Space, len(a.waits) > 0 || a.kernel.usesWarps) {
-				meet, isExact := sameElement(a, write, other)
+			space := write.access.Space
+			if ways[space] == nil {
+				ways[space] = waysApart(a, b, space, len(a.waits) > 0 || a.kernel.usesWarps)
+			}
+			meet, isExact := sameElement(a, write, other)
+			for _, apart := range ways[space] {
 				m, status := a.Solve(slices.Concat(a.given(write.path), b.given(other.path), []*solver.Formula{meet, apart})...)
 				if status == solver.Unsat {
 					continue

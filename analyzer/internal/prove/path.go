@@ -62,7 +62,7 @@ func commonAncestor(a, b *path) *path {
 // A state is all that is known at a point. The nil state is unreachable.
 type state struct {
 	path *path
-	vars []value // by slot; unset ones are zero
+	vars []*value // by slot; unset ones are zero
 }
 
 func (st *state) fork(cond *solver.Formula, test ir.Span) *state {

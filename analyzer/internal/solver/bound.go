@@ -32,14 +32,16 @@ func (s *Solver) UpperBounds(t Term, literals []Literal, marks Marks) []Bound {
 			}
 		}
 	}
+	b.literals = slices.Clone(b.literals)
+	slices.Reverse(b.literals)
 	return b.bound(Bound{Term: t}, 0)
 }
 
 type bounder struct {
 	s        *Solver
 	marks    Marks
-	literals []Literal
-	replaced []Var // on the way to the current term; none may come back
+	literals []Literal // a stack, with the nearest on top
+	replaced []Var     // on the way to the current term; none may come back
 	steps    int
 }
 
@@ -84,11 +86,17 @@ func (b *bounder) bound(from Bound, depth int) []Bound {
 			}
 		}
 	}
-	literals := b.literals
+	var defining []Literal
 	if n.axiom != nil && (n.kind == variable || n.kind == minimum || n.kind == maximum) {
-		literals = n.axiom.Literals(slices.Clip(literals))
+		defining = n.axiom.Literals(nil)
 	}
-	for _, l := range literals {
+	for i, known := 0, len(b.literals); i < known+len(defining); i++ {
+		var l Literal
+		if i < known {
+			l = b.literals[known-1-i]
+		} else {
+			l = defining[i-known]
+		}
 		slope, others := s.Split(l.Term, v)
 		if leadingSign(slope) != -sign || b.hasNewer(others, v) {
 			continue
@@ -148,12 +156,13 @@ func (b *bounder) throughOperation(n *node, sign int64, depth int, replace func(
 			replace(s.Add(n.x, n.y), nil, 1)
 		}
 	case choice:
-		outer := b.literals // the choice's own test goes first, as the nearest
-		b.literals = append(n.cond.Literals(nil), outer...)
-		replace(n.x, nil, 1)
-		b.literals = append(Not(n.cond).Literals(nil), outer...)
-		replace(n.y, nil, 1)
-		b.literals = outer
+		outer := len(b.literals)
+		for i, test := range [2]*Formula{n.cond, Not(n.cond)} {
+			b.literals = test.Literals(b.literals)
+			slices.Reverse(b.literals[outer:])
+			replace([2]Term{n.x, n.y}[i], nil, 1)
+			b.literals = b.literals[:outer]
+		}
 	}
 }
 

@@ -8,7 +8,11 @@ import "encoding/binary"
 // The zero Memory is empty and ready. It is not safe for concurrent use.
 type Memory struct {
 	answers map[string]answer
-	linear  eliminator // only so that its buffers are made once
+
+	// These are here only so that their buffers are made once.
+	linear  eliminator
+	facts   []fact
+	clauses []clause
 }
 
 type answer struct {
@@ -25,6 +29,7 @@ func (s *Solver) decide(g *group, wantModel bool) answer {
 	name := string(key) // the search reuses key's buffer
 	q := s.newSearch(g, wantModel)
 	found := answer{status: q.run()}
+	s.memory.facts, s.memory.clauses = q.facts[:0], q.clauses[:0]
 	if found.status == Sat && wantModel {
 		found.values = make([]int64, len(g.vars))
 		for i, v := range g.vars {

@@ -27,6 +27,7 @@ const (
 
 func (s *Solver) newSearch(g *group, wantModel bool) *search {
 	q := &search{s: s, group: g, wantModel: wantModel, budget: refuteBudget, point: &Model{s, &s.point}, model: &Model{s, &s.candidate}}
+	q.facts, q.clauses = s.memory.facts, s.memory.clauses
 	if wantModel {
 		q.budget = solveBudget
 	}

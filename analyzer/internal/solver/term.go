@@ -245,6 +245,9 @@ func (s *Solver) divides(divisor, whole Var) bool {
 
 // Split writes t as factor*v + rest, where v is no factor of any part of rest.
 func (s *Solver) Split(t Term, v Var) (factor, rest Term) {
+	if !slices.ContainsFunc(t.parts, func(p part) bool { return s.divides(v, p.v) }) {
+		return Term{}, t
+	}
 	rest.k = t.k
 	for _, p := range t.parts {
 		if m, ok := s.cofactor(p.v, v); ok {
