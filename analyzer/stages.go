@@ -68,6 +68,11 @@ func (s *session) selectKernels() []*kernelResult {
 	for _, l := range s.host.Launches {
 		launches[l.Kernel] = append(launches[l.Kernel], l)
 	}
+	for _, f := range s.host.Faults {
+		if f.Kind == model.InvalidLaunch && f.Kernel != nil {
+			f.Kernel.Rejected = true
+		}
+	}
 	var selected []*kernelResult
 	for _, k := range s.host.Kernels {
 		if s.isGiven(k.Span) || slices.ContainsFunc(launches[k], s.launchIsGiven) || s.callsGiven(k.Func, map[model.Value]bool{}) {

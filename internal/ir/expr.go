@@ -31,9 +31,6 @@ const (
 	// Handed is hidden too, but came in from callers that were not followed, so
 	// the code in sight has done nothing to it.
 	Handed
-	// Fitted is a hidden size that the code in sight has worked on or checked, so
-	// may have made to fit the launch.
-	Fitted
 	// Input may be chosen: a parameter with no caller in sight, a command-line
 	// value with no default, or the size of an array from an unread source.
 	Input
@@ -42,7 +39,7 @@ const (
 )
 
 // IsHidden reports whether no witness may rest on the value.
-func (s SymbolSource) IsHidden() bool { return s == Hidden || s == Handed || s == Fitted }
+func (s SymbolSource) IsHidden() bool { return s == Hidden || s == Handed }
 
 // A Register is a launch coordinate or dimension.
 type Register uint8

@@ -19,6 +19,9 @@ type Kernel struct {
 	// OnlyInspected marks a local kernel that is compiled to be asked about, as
 	// in `kernel.get_regs_per_thread()`, and can never be launched.
 	OnlyInspected bool
+	// Rejected means that CUDA or Numba refuses a launch of it, which is then not
+	// among its launches.
+	Rejected bool
 }
 
 // A Launch is one way in which the host code reaches a launch expression. A

@@ -73,8 +73,8 @@ func (m *machine) arrayIn(v value) *array {
 		return m.current(v)
 	case *unknown:
 		if v.array == nil {
-			if v.array = unplaced(openShape(v.name, v.source), nil); v.isFitted {
-				v.array.shape.source = ir.Fitted
+			if v.array = unplaced(openShape(v.name, v.source), nil); v.isFree && v.source == ir.Hidden {
+				v.array.shape.source = ir.Handed
 			}
 		}
 		return m.current(v.array)
@@ -243,10 +243,10 @@ func (m *machine) indexLoosely(a *array, indices []value) value {
 			if outer, ok := m.dims(by.shape); ok && by.dtype.Scalar.IsInteger() {
 				return m.derived(a, &shape{dims: slices.Concat(outer, dims[1:])}, a.dtype)
 			}
-			return m.derived(a, openShape(m.here(), ir.Fitted), a.dtype)
+			return m.derived(a, openShape(m.here(), ir.Hidden), a.dtype)
 		}
 		if part, ok := indices[0].(*sliceValue); ok && !known {
-			s := openShape(m.here(), ir.Fitted)
+			s := openShape(m.here(), ir.Hidden)
 			_, count, _ := m.sliceBounds(part, a.shape.axis(0))
 			s.dims = append([]ir.Expr{count}, a.shape.dims[1:]...)
 			return m.viewOf(a, s, nil)
@@ -294,7 +294,7 @@ func (m *machine) transpose(a *array, order []value) *array {
 		}
 	}
 	if !known {
-		s = openShape(m.here(), ir.Fitted)
+		s = openShape(m.here(), ir.Hidden)
 	}
 	if !known || to.offset == nil {
 		to = nil

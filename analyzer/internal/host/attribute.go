@@ -112,6 +112,10 @@ func (m *machine) unknownAttribute(u *unknown, name string) value {
 		if u.array != nil {
 			return m.arrayAttribute(m.arrayIn(u), name)
 		}
+	case "fail", "abort": // of a click context, or of a test
+		if m.isCalledHere() {
+			return external("parser.error")
+		}
 	case "to_numpy", "to_cupy", "numpy", "cpu":
 		return bound(u, external("table.to_numpy"))
 	}
@@ -131,7 +135,7 @@ func (m *machine) remembered(u *unknown, suffix string) value {
 	}
 	c := u.attrs.cell(suffix)
 	if c.v == nil {
-		c.v = &unknown{name: u.name + suffix, source: u.source, foreign: u.foreign}
+		c.v = &unknown{name: u.name + suffix, source: u.source, foreign: u.foreign, isFree: u.isFree}
 		if strings.HasPrefix(suffix, "[") && u.array != nil && u.array.shape.isUsed() {
 			c.v = &unknown{name: u.name + suffix} // a row's shape is tied to the array's
 		}

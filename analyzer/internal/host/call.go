@@ -85,8 +85,8 @@ func (m *machine) callExpression(e *pyparse.Call) value {
 	if u, ok := result.(*unknown); ok && u.source == ir.Hidden && isValidator(lastName(e.Func)) {
 		m.hide(true, c.values()...)
 	}
-	if u, ok := result.(*unknown); ok && u.source == ir.Hidden && isPadder(lastName(e.Func)) {
-		u.isFitted = true
+	if u, ok := result.(*unknown); ok && u.name == m.here() && givesFreeSize(callee, c) {
+		u.isFree = true
 	}
 	if _, ok := callee.(external); ok {
 		return computedAt(result, e)

@@ -56,7 +56,7 @@ func (m *machine) isUnread(v value) (unread bool) {
 		}
 		eachSymbol(v.e, func(s *ir.Symbol) {
 			isRead := slices.ContainsFunc(m.equalShapes, func(e shapeEquality) bool { return e.cond == s })
-			unread = unread || (s.Source == ir.Hidden || s.Source == ir.Fitted) && !isRead
+			unread = unread || s.Source == ir.Hidden && !isRead
 		})
 	}
 	return unread
@@ -158,7 +158,7 @@ func (m *machine) hide(whole bool, values ...value) {
 }
 
 func (m *machine) hideShape(s *shape) {
-	s.source = ir.Fitted
+	s.source = ir.Hidden
 	m.hideSymbols(s.dims...)
 	m.hideSymbols(s.size)
 }
@@ -166,22 +166,11 @@ func (m *machine) hideShape(s *shape) {
 func (m *machine) hideSymbols(exprs ...ir.Expr) {
 	for _, e := range exprs {
 		eachSymbol(e, func(s *ir.Symbol) {
-			if s.Source = ir.Hidden; s.IsSize {
-				s.Source = ir.Fitted
-			}
-			if m.anyAxis[s] != nil {
+			if s.Source = ir.Hidden; m.anyAxis[s] != nil {
 				m.hideShape(m.anyAxis[s])
 			}
 		})
 	}
-}
-
-// isPadder reports whether a function's name says that it gives an array a size.
-func isPadder(name string) bool {
-	return slices.ContainsFunc(strings.Split(strings.ToLower(name), "_"), func(word string) bool {
-		return strings.HasPrefix(word, "pad") ||
-			hasWord("zeropad resize crop trim truncate align aligned append concatenate concat cat hstack vstack copymakeborder", word)
-	})
 }
 
 // isValidator reports whether a function's name says that it checks sizes.

@@ -177,6 +177,9 @@ func (m *machine) objectAttribute(o *object, name string) value {
 	if o.class.kind == torchModule && hasWord("to cuda eval train float double half", name) {
 		return bound(o, external("identity"))
 	}
+	if run := o.class.find(m, "run"); run != nil && name == "start" { // a subclass of Thread
+		return &partial{callee: external("thread.start"), args: []value{m.bindMember(run, o, o.class), none{}, none{}}}
+	}
 	if name == "__class__" {
 		return o.class
 	}

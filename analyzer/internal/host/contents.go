@@ -170,7 +170,7 @@ func (m *machine) fromSequence(v value, depth int) *array {
 		return m.arange(integer(r.start), integer(r.stop), integer(r.step))
 	}
 	items, known := m.items(v)
-	s := openShape(m.here(), ir.Fitted)
+	s := openShape(m.here(), ir.Hidden)
 	if !known || len(items) == 0 || depth > maxRank {
 		return m.newArray(s, nil)
 	}

@@ -2,6 +2,7 @@ package host
 
 import (
 	"slices"
+	"strings"
 
 	"kcheck/internal/ir"
 	"kcheck/internal/model"
@@ -105,4 +106,67 @@ func nonzero(m *machine, c *call) value {
 		return places(count, rank)
 	}
 	return &series{rank, func(ir.Expr) value { return places(count) }}
+}
+
+// hasFreeSize reports whether the source has no say in v's size: it came from
+// outside, or from unread calls that were given nothing else.
+func hasFreeSize(v value) bool {
+	switch v := v.(type) {
+	case *unknown:
+		if v.array != nil {
+			return hasFreeSize(v.array)
+		}
+		return v.source != ir.Hidden || v.isFree
+	case *array:
+		return v.shape.open && v.shape.source != ir.Hidden || len(v.shape.dims) > 0 && !slices.ContainsFunc(v.shape.dims, isSettled)
+	case number:
+		return !isSettled(v.e)
+	}
+	return false
+}
+
+func isSettled(size ir.Expr) bool {
+	s, ok := size.(*ir.Symbol)
+	return !ok || s.Source == ir.Hidden
+}
+
+// givesFreeSize reports whether an unread call has only names and values of free
+// size to go by.
+func givesFreeSize(callee value, c *call) bool {
+	_, isLibrary := callee.(external)
+	if c.moreArgs || c.moreKeywords || isPadder(lastName(c.node.Func)) || !hasFreeSize(callee) && !(isLibrary && len(c.args) > 0) {
+		return false
+	}
+	return !slices.ContainsFunc(c.values(), func(v value) bool {
+		_, isName := v.(str)
+		return !isName && !isNone(v) && !hasFreeSize(v)
+	})
+}
+
+// isPadder reports whether a function's name says that it gives an array a size.
+func isPadder(name string) bool {
+	return slices.ContainsFunc(strings.Split(strings.ToLower(name), "_"), func(word string) bool {
+		return strings.HasPrefix(word, "pad") ||
+			hasWord("zeropad resize crop trim truncate align aligned append concatenate concat cat hstack vstack copymakeborder", word)
+	})
+}
+
+// isConstrained reports whether a fact speaks of v, or of one of its extents.
+func (m *machine) isConstrained(v value) (found bool) {
+	var sizes []ir.Expr
+	switch v := v.(type) {
+	case *unknown:
+		if v.number != nil {
+			sizes = append(sizes, v.number)
+		}
+		found = v.array != nil && m.isConstrained(v.array)
+	case *array:
+		sizes = append(slices.Clone(v.shape.dims), v.shape.size)
+	case number:
+		sizes = append(sizes, v.e)
+	}
+	m.eachFact(func(cond ir.Expr) {
+		eachSymbol(cond, func(s *ir.Symbol) { found = found || slices.Contains(sizes, ir.Expr(s)) })
+	})
+	return found
 }

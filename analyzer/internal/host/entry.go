@@ -268,9 +268,11 @@ func (m *machine) freeInstance(method *function) value {
 		if a, isArray := c.v.(*array); isMoved && isArray && !changed {
 			m.set(c, unplaced(a.shape, a.dtype))
 		} else if changed || isMoved {
+			// Any size is possible if the constructor leaves it free, whatever others do.
+			isFree := hasFreeSize(c.v) && !m.isConstrained(c.v)
 			m.forgetCell(c, change{"self." + name, true})
-			if u, ok := c.v.(*unknown); ok {
-				u.source = ir.Handed // as if by the method that last set it
+			if u, ok := c.v.(*unknown); ok && isFree {
+				u.source = ir.Handed
 			}
 		}
 	}

@@ -105,7 +105,7 @@ func (t table) addConstructors() {
 		a := m.asArray(c.arg(0, "object"))
 		dtype := m.dtypeArgument(c, 1, a.dtype)
 		if c.keyword("ndmin") != nil || dtype != nil && dtype.Fields != nil && a.dtype != dtype {
-			return made(m.newArray(openShape(m.here(), ir.Fitted), dtype), c)
+			return made(m.newArray(openShape(m.here(), ir.Hidden), dtype), c)
 		}
 		if strings.Contains(c.name, ".as") && a == c.arg(0, "") && a.library != "cupy" && c.name[0] == 'n' {
 			if sameDType(a.dtype, dtype) && (a.isContiguous() || c.name == "numpy.asarray") {

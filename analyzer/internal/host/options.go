@@ -45,6 +45,7 @@ func (t table) addOptions() {
 		}
 		return none{}
 	}
+	t.add("parser.", "error exit", func(m *machine, _ *call) value { m.raise(); return nil })
 	t["parser.parse_args"] = parseArguments
 	t["parser.parse_known_args"] = func(m *machine, c *call) value {
 		if parsed := parseArguments(m, c); parsed != nil {
@@ -108,6 +109,13 @@ func (m *machine) optionValue(c *call, name string) value {
 		v = m.apply(c.keyword("type"), v)
 	}
 	if isNone(v) || c.keyword("action") != nil || c.keyword("is_flag") != nil || c.keyword("callback") != nil {
+		if choices, known := m.items(c.keyword("choices")); known && len(choices) > 0 && c.keyword("nargs") == nil {
+			return m.anyOf(choices...)
+		}
+		// A function of the project's may refuse values, or round them.
+		if _, isChecked := c.keyword("type").(*function); isChecked || c.keyword("callback") != nil || c.keyword("choices") != nil {
+			return &unknown{name: name}
+		}
 		return &unknown{name: name, source: ir.Input}
 	}
 	return v

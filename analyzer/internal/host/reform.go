@@ -55,7 +55,7 @@ func (m *machine) formless(a *array) *array {
 // is an unknown one.
 func (m *machine) reshaped(a *array, s *shape) *array {
 	if s == nil {
-		s = openShape(m.here(), ir.Fitted)
+		s = openShape(m.here(), ir.Hidden)
 	}
 	return m.viewOf(a, s, nil)
 }

@@ -178,7 +178,7 @@ func (m *machine) shapeIn(v value) *shape {
 		}
 	}
 	if !known || len(items) > maxRank {
-		return openShape(m.here(), ir.Fitted)
+		return openShape(m.here(), ir.Hidden)
 	}
 	s := &shape{dims: make([]ir.Expr, len(items))}
 	for axis, item := range items {

@@ -1,6 +1,8 @@
 package host
 
 import (
+	"slices"
+
 	"kcheck/internal/ir"
 	"kcheck/pyparse"
 )
@@ -74,6 +76,13 @@ func (m *machine) elsewhere(callee value, c *call) {
 	if isNone(callee) {
 		return
 	}
+	if mayBlock(callee) {
+		// By the time that it goes on, anything may have changed.
+		m.handOut(callee)
+		m.forget(callee)
+		m.skip(functionIn(callee), c)
+		return
+	}
 	before, catch := m.open(), m.catch
 	m.catch = nil
 	m.set(m.device, m.hidden())
@@ -86,6 +95,20 @@ func (m *machine) elsewhere(callee value, c *call) {
 			m.set(w.cell, m.merge(m.hiddenSymbol(ir.Bool), w.v, w.cell.v))
 		}
 	}
+}
+
+func functionIn(callee value) *function {
+	if p, ok := callee.(*partial); ok {
+		callee = p.callee
+	}
+	fn, _ := callee.(*function)
+	return fn
+}
+
+// mayBlock reports whether a thread's function seems to wait for another thread.
+func mayBlock(callee value) bool {
+	fn := functionIn(callee)
+	return fn != nil && slices.ContainsFunc([]string{"wait", "wait_for", "get", "acquire", "recv", "sleep"}, func(name string) bool { return fn.def.mentions[name] })
 }
 
 // spawned returns the function that a call seems to start a thread on, or nil.

@@ -241,7 +241,7 @@ func pad(m *machine, a *array, c *call) value {
 		}
 	}
 	if !known {
-		s = openShape(m.here(), ir.Fitted)
+		s = openShape(m.here(), ir.Hidden)
 	}
 	return m.derived(a, s, a.dtype)
 }

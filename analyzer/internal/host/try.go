@@ -72,6 +72,13 @@ func (m *machine) tryExcept(s *pyparse.Try) {
 		expects = 1
 	}
 	body := func() {
+		// Running dry is no failure, and happens at a time that is not known.
+		if slices.ContainsFunc(s.Handlers, func(h *pyparse.ExceptHandler) bool { return hasWord("StopIteration EOFError Empty", lastName(h.Type)) }) {
+			m.require(m.hiddenSymbol(ir.Bool))
+			for _, index := range m.indices {
+				index.loop.endsByIndex = true
+			}
+		}
 		m.expecting += expects
 		m.block(s.Body)
 		m.expecting -= expects

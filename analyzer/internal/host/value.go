@@ -105,8 +105,8 @@ type unknown struct {
 	source ir.SymbolSource
 	// foreign means that it came from another GPU library, so is no Numba kernel.
 	foreign bool
-	// isFitted means that a function such as pad gave it its shape.
-	isFitted bool
+	// isFree means that it is hidden, but that the source has no say in its size.
+	isFree bool
 	// origin is the call of an unknown callee that returned it, if one did.
 	origin *call
 

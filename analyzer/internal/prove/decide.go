@@ -147,6 +147,8 @@ func (p *prover) faultInText(own *assessment, unsafe []obligation) *fault {
 		// If only a block's first threads get here, a grid that is rounded up may well fit.
 		isPerBlock := own.upperGuard(own.thread[axis]) != nil
 		isRead := slices.ContainsFunc(p.allLaunches, func(t *trace) bool { return t.isReadable(axis) })
+		// The launch that was meant may fit too, once it is mended.
+		isRead = isRead || p.instance.Kernel.Rejected
 		if isPerBlock || isRead && !slices.ContainsFunc(unsafe, func(o obligation) bool { return o.roundsUpBlindly(axis) }) {
 			return nil
 		}

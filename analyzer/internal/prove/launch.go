@@ -287,7 +287,7 @@ func (o obligation) roundsUpBlindly(axis int) bool {
 func (w *world) isWorkedOn(terms ...solver.Term) bool {
 	return slices.ContainsFunc(w.Sources(terms...), func(v solver.Var) bool {
 		s := w.symbolOf(v)
-		return w.Marks(v.Term())&hidden != 0 && (s == nil || s.Source == ir.Fitted || s.Source == ir.Hidden && !s.IsSize)
+		return w.Marks(v.Term())&hidden != 0 && (s == nil || s.Source == ir.Hidden)
 	})
 }
 

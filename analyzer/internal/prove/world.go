@@ -196,7 +196,7 @@ func (w *world) know(f *solver.Formula) {
 	}
 }
 
-var sourceMarks = map[ir.SymbolSource]solver.Marks{ir.Hidden: hidden, ir.Handed: hidden, ir.Fitted: hidden, ir.Input: input, ir.Occupancy: occupancy}
+var sourceMarks = map[ir.SymbolSource]solver.Marks{ir.Hidden: hidden, ir.Handed: hidden, ir.Input: input, ir.Occupancy: occupancy}
 
 func (w *world) declare(s *ir.Symbol, lo, hi int64, marks solver.Marks) value {
 	v := w.NewVar(lo, hi, marks)

@@ -126,8 +126,8 @@ def push(x):
 
 
 class Particles:
-    def __init__(self):
-        self.count, self.x = 0, None
+    def __init__(self, x):
+        self.count, self.x = len(x), x
 
     def replace(self, x):
         self.count, self.x = len(x), x
@@ -146,3 +146,29 @@ def rows_by_columns(a):
 def of_unread_shape(source):
     a = source.next_image()
     rows_by_columns[((a.shape[0] + 15) // 16, (a.shape[1] + 15) // 16), (16, 16)](a)
+
+
+def unread_function_of_a_fixed_size():
+    a = np.nan_to_num(np.random.rand(1024))
+    whole_blocks[(a.size + 63) // 64, 64](a)
+    b = np.hanning(512)
+    whole_blocks[(b.size + 63) // 64, 64](b)
+
+
+class Buffers:
+    def __init__(self):
+        self.front, self.back = np.zeros(1024), np.zeros(1024)
+
+    def swap(self):
+        self.front, self.back = self.back, self.front
+
+    def draw(self):
+        whole_blocks[(len(self.front) + 63) // 64, 64](self.front)
+
+
+@cuda.jit
+def never_starts(a):
+    a[cuda.grid(1)] = 0
+
+
+never_starts[1, 2048](np.zeros(2048))  #: error KC203
