@@ -16,7 +16,8 @@ var looseGuard = defineOverrun(model.LooseGuard, wordLooseGuard, Rule{
 		"`else` branch.\n\n" +
 		"It is an error when the source fixes a launch that gets past the guard. It is a warning when the " +
 		"guard compares the index with this array's own extent and still lets it out, unless every launch is " +
-		"shown to be safe.",
+		"shown to be safe. So is `i <= n` under a grid that is rounded up from `n`. A neighbour that is read only " +
+		"where a mask is set is not reported, unless the source fixes the mask.",
 	Bad: `import numpy as np
 from numba import cuda
 

@@ -14,7 +14,7 @@ var negativeIndex = defineOverrun(model.NegativeIndex, wordNegativeIndex, Rule{
 		"element. This is a warning while the index stays inside the array, and an error if a fixed launch " +
 		"takes it out.\n\n" +
 		"Literal negative indices and `a[-k]` are not reported, nor a wrap that the arrays' contents can " +
-		"avoid, nor one whose other edge is wrapped on purpose. A wrapped read whose value is never used is a " +
+		"avoid, nor one whose other edge is wrapped on purpose. A wrapped read whose value is never used, or is overwritten at once, is a " +
 		"note. To say that a wrap is meant, write `(i - 1) % n`.",
 	Bad: `import numpy as np
 from numba import cuda

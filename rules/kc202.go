@@ -18,7 +18,7 @@ var gridTooSmall = define(analyzer.Kernels, wordShortfalls, Rule{
 		"whatever it held.\n\n" +
 		"It is an error when the source fixes the sizes, and a warning when such a grid serves an array whose " +
 		"size is free. Launches that cover part of an array on purpose, through a count or an offset, are not " +
-		"reported.",
+		"reported, nor is a launch of one thread that only warms up a kernel.",
 	Bad: `import numpy as np
 from numba import cuda
 

@@ -87,23 +87,28 @@ func (p *prover) faultInOpenLaunch(o obligation, own *assessment) *fault {
 		return nil
 	}
 	if o.marksOfAll(append(o.launchTerms(o.index()), o.excess()))&hidden != 0 {
-		// A size that was not followed cannot matter if the guard fails for all sizes.
-		a := o.survey()
-		if own.isGuarded && a.looseGuard() != nil && !o.assess().isGuarded || a.failsAtAnySize() && a.isTiedToFail(own.isGuarded) {
-			return p.findFault(o, true)
-		}
-		if (own.isUnguarded() || own.wrongAxis() != nil) && !o.isWorkedOn(o.extent()) && o.isGridOfExtent() {
-			return p.findFault(o, true)
-		}
-		return nil
+		return p.faultDespiteHidden(o, own)
 	}
 	if own.isUnguarded() {
 		if ties, ok := o.roundsUp(); ok {
 			return p.findFault(o, true, ties...)
 		}
 	}
-	if o.survey().isTiedToFail(own.isGuarded) || own.wrongAxis() != nil && o.isGridSizedByOwnAxis() || o.isStretchedByGrid(own) {
+	if a := o.survey(); a.isTiedToFail(own.isGuarded) || cmp.Or(own.wrongAxis(), a.wrongAxis()) != nil && o.isGridSizedByOwnAxis() || o.isStretchedByGrid(own) {
 		return p.findFault(o, true)
+	}
+	return nil
+}
+
+// faultDespiteHidden finds a fault that does not rest on what was not followed.
+func (p *prover) faultDespiteHidden(o obligation, own *assessment) *fault {
+	switch a := o.survey(); {
+	case own.isGuarded && a.looseGuard() != nil && !o.assess().isGuarded,
+		a.failsAtAnySize() && a.isTiedToFail(own.isGuarded),
+		o.hidesOnlyChoiceOfBlock() && own.isUnguarded():
+		return p.findFault(o, true)
+	case (own.isUnguarded() || a.wrongAxis() != nil) && o.isGridOfExtent():
+		return p.findFault(o, true, o.madeToFit(o.extent())...)
 	}
 	return nil
 }
@@ -254,51 +259,6 @@ func (f *fault) classify(fallback model.Cause) model.Cause {
 		return model.LooseGuard
 	}
 	return fallback
-}
-
-// isReadable reports whether the launch says where its grid comes from, or has
-// blocks of one thread, which leave nothing to round up.
-func (t *trace) isReadable(axis int) bool {
-	return !t.isOpen(t.grid[axis]) || t.block[axis].Equal(one)
-}
-
-// roundsUpBlindly reports whether the grid is rounded up from sizes that need
-// not be whole blocks. It is for sizes that no witness of the launch may choose.
-func (o obligation) roundsUpBlindly(axis int) bool {
-	grid := o.grid[axis]
-	sizes := without(o.varsOf(symbolic, grid), o.Vars(o.block[axis]))
-	if len(sizes) == 0 || o.Complexity(grid) == 0 || o.Marks(o.extent())&symbolic == 0 {
-		return false
-	}
-	// Open sizes that are shared with the extent have been judged exactly already.
-	if o.isWorkedOn(grid, o.extent()) || overlap(sizes, o.Vars(o.extent())) && (o.Marks(grid)&hidden == 0 || !o.isOpen(o.extent())) {
-		return false
-	}
-	const prime = 1009
-	var single, odd []*solver.Formula
-	for _, v := range sizes {
-		single, odd = append(single, o.Eq(v.Term(), one)), append(odd, o.Eq(v.Term(), solver.Const(prime)))
-	}
-	return o.Refutes(o.Lt(grid, one), single...) && !o.Refutes(solver.And(odd...), o.facts...)
-}
-
-// isWorkedOn reports whether the terms have a hidden number that the host code
-// has computed or checked. It may have been made a multiple of the block.
-func (w *world) isWorkedOn(terms ...solver.Term) bool {
-	return slices.ContainsFunc(w.Sources(terms...), func(v solver.Var) bool {
-		s := w.symbolOf(v)
-		return w.Marks(v.Term())&hidden != 0 && (s == nil || s.Source == ir.Hidden)
-	})
-}
-
-// isGridOfExtent reports whether the grid is this very extent, rounded up.
-func (o obligation) isGridOfExtent() bool {
-	axis := o.positionAxis(o.index())
-	if axis < 0 || o.Marks(o.block[axis])&hidden != 0 {
-		return false
-	}
-	spare := o.Sub(o.Mul(o.grid[axis], o.block[axis]), o.extent())
-	return o.Refutes(solver.Or(o.Lt(spare, solver.Term{}), o.Lt(o.block[axis], spare)), o.facts...)
 }
 
 // holdsRandomStates reports whether access is the one inside a xoroshiro128p

@@ -172,3 +172,40 @@ def never_starts(a):
 
 
 never_starts[1, 2048](np.zeros(2048))  #: error KC203
+
+
+@cuda.jit
+def spare_block(a):
+    a[cuda.grid(1)] = 0  #: warning KC101
+
+
+def overshoots_for_any_count(source):
+    spare_block[source.count(1024) // 64 + 1, 64](source.values(1024))
+
+
+@cuda.jit
+def ratio(top, out):
+    y, x = cuda.grid(2)
+    if y < out.shape[1] and x < out.shape[1]:  #: warning KC103
+        if top[y, x] != 0:
+            out[y, x] = 1 / top[y, x]
+
+
+def ratios(top):
+    ratio[((top.shape[0] + 15) // 16, (top.shape[1] + 15) // 16), (16, 16)](top, cuda.device_array(top.shape))
+
+
+@cuda.jit
+def tuned(a):
+    a[cuda.grid(1)] = 0  #: warning KC101
+
+
+@cuda.jit
+def tuned_to_fit(a):
+    a[cuda.grid(1)] = 0  #: proved
+
+
+def by_model(gpu):
+    block = 64 if gpu.is_large() else 32
+    tuned[1024 // block + 1, block](np.zeros(1024))
+    tuned_to_fit[1024 // block, block](np.zeros(1024))

@@ -1,0 +1,78 @@
+package prove
+
+import (
+	"slices"
+
+	"kcheck/analyzer/internal/solver"
+	"kcheck/internal/ir"
+)
+
+// isReadable reports whether the launch says where its grid comes from, or has
+// blocks of one thread, which leave nothing to round up.
+func (t *trace) isReadable(axis int) bool {
+	return !t.isOpen(t.grid[axis]) || t.block[axis].Equal(one)
+}
+
+// roundsUpBlindly reports whether the grid is rounded up from sizes that need
+// not be whole blocks. It is for sizes that no witness of the launch may choose.
+func (o obligation) roundsUpBlindly(axis int) bool {
+	grid := o.grid[axis]
+	sizes := without(o.varsOf(symbolic, grid), o.Vars(o.block[axis]))
+	if len(sizes) == 0 || o.Complexity(grid) == 0 || o.Marks(o.extent())&symbolic == 0 {
+		return false
+	}
+	// Open sizes that are shared with the extent have been judged exactly already.
+	if len(o.workedOn(grid, o.extent())) > 0 && !(o.isOpen(o.extent()) && o.alwaysOvershoots(axis)) || overlap(sizes, o.Vars(o.extent())) && (o.Marks(grid)&hidden == 0 || !o.isOpen(o.extent())) {
+		return false
+	}
+	const prime = 1009
+	var single, odd []*solver.Formula
+	for _, v := range sizes {
+		single, odd = append(single, o.Eq(v.Term(), one)), append(odd, o.Eq(v.Term(), solver.Const(prime)))
+	}
+	return o.Refutes(o.Lt(grid, one), single...) && !o.Refutes(solver.And(odd...), o.facts...)
+}
+
+// workedOn returns the hidden numbers in the terms that the host code has
+// computed or checked. They may have been made multiples of the block.
+func (w *world) workedOn(terms ...solver.Term) []solver.Var {
+	return slices.DeleteFunc(w.Sources(terms...), func(v solver.Var) bool {
+		s := w.symbolOf(v)
+		return w.Marks(v.Term())&hidden == 0 || s != nil && s.Source != ir.Hidden
+	})
+}
+
+// madeToFit gives each such number the benefit of the doubt: whole blocks.
+func (w *world) madeToFit(term solver.Term) []*solver.Formula {
+	whole := w.Mul(solver.Const(4), w.Mul(w.block[0], w.Mul(w.block[1], w.block[2])))
+	var facts []*solver.Formula
+	for _, v := range w.workedOn(term) {
+		facts = append(facts, w.Eq(v.Term(), whole))
+	}
+	return facts
+}
+
+// alwaysOvershoots reports whether the grid has spare threads for any count, as
+// one of n // block + 1 does.
+func (t *trace) alwaysOvershoots(axis int) bool {
+	count, _ := t.countBehindGrid(axis)
+	return count != nil && t.Refutes(t.Le(t.Mul(t.grid[axis], t.block[axis]), *count), append(slices.Clip(t.facts), t.Le(one, *count))...)
+}
+
+// isGridOfExtent reports whether the grid is this very extent, rounded up.
+func (o obligation) isGridOfExtent() bool {
+	axis := o.positionAxis(o.index())
+	if axis < 0 || o.Marks(o.block[axis])&hidden != 0 {
+		return false
+	}
+	spare := o.Sub(o.Mul(o.grid[axis], o.block[axis]), o.extent())
+	return o.Refutes(solver.Or(o.Lt(spare, solver.Term{}), o.Lt(o.block[axis], spare)), o.facts...)
+}
+
+// hidesOnlyChoiceOfBlock reports whether all that is hidden is which of some fixed
+// blocks the host code picks, as it may by the model of the GPU.
+func (o obligation) hidesOnlyChoiceOfBlock() bool {
+	inputs := o.inputsOf()
+	isHidden := func(v solver.Var) bool { return o.Marks(v.Term())&symbolic != 0 }
+	return !slices.ContainsFunc(o.Sources(inputs...), isHidden) && len(without(o.varsOf(symbolic, inputs...), o.Vars(o.block[:]...))) == 0
+}
