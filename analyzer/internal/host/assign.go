@@ -105,6 +105,9 @@ func (m *machine) augmentedAssign(s *pyparse.AugAssign) {
 			m.replaceItems(old, m.binaryOperation(s.Op, old, m.listIn(operand)))
 			return old
 		case *unknown:
+			if isSequenceLiteral(s.Value) {
+				return m.hidden() // it grows, as an array would not
+			}
 			if _, isArray := operand.(*array); isArray || old.array != nil && old.number == nil {
 				return old
 			}
@@ -118,6 +121,22 @@ func (m *machine) augmentedAssign(s *pyparse.AugAssign) {
 		return m.binaryOperation(s.Op, old, operand)
 	})
 	m.assign(s.Target, computedAt(result, s))
+}
+
+// isSequenceLiteral reports whether e is a list, bytes or a string, perhaps repeated.
+func isSequenceLiteral(e pyparse.Expr) bool {
+	switch e := e.(type) {
+	case *pyparse.BinOp:
+		return e.Op == pyparse.Mult && (isSequenceLiteral(e.Left) || isSequenceLiteral(e.Right))
+	case *pyparse.Constant:
+		switch e.Value.(type) {
+		case string, []byte:
+			return true
+		}
+	case *pyparse.List:
+		return true
+	}
+	return false
 }
 
 func (m *machine) delete(target pyparse.Expr) {

@@ -21,7 +21,12 @@ const readers = `numpy.load numpy.loadtxt numpy.genfromtxt numpy.fromfile torch.
 const extractors = "dropna drop_duplicates unique query convert"
 
 func (t table) addReaders() {
-	t.add("", readers+" reader", func(m *machine, _ *call) value { return m.input() })
+	t.add("", readers+" reader", func(m *machine, c *call) value {
+		if slices.ContainsFunc(c.keywords, func(k keyword) bool { return hasWord("count max_rows nrows frames", k.name) }) {
+			return m.hidden()
+		}
+		return m.input()
+	})
 	t["table.to_numpy"] = onArray(func(m *machine, a *array, _ *call) value {
 		result := m.hidden()
 		result.array = m.viewOf(a, a.shape, nil)
@@ -118,7 +123,14 @@ func hasFreeSize(v value) bool {
 		}
 		return v.source != ir.Hidden || v.isFree
 	case *array:
-		return v.shape.open && v.shape.source != ir.Hidden || len(v.shape.dims) > 0 && !slices.ContainsFunc(v.shape.dims, isSettled)
+		const mostChannels = 4
+		dims := v.shape.dims
+		if len(dims) > 1 {
+			if channels, ok := constant(dims[len(dims)-1]); ok && channels <= mostChannels {
+				dims = dims[:len(dims)-1]
+			}
+		}
+		return v.shape.open && v.shape.source != ir.Hidden || len(dims) > 0 && !slices.ContainsFunc(dims, isSettled)
 	case number:
 		return !isSettled(v.e)
 	}
@@ -138,8 +150,11 @@ func givesFreeSize(callee value, c *call) bool {
 		return false
 	}
 	return !slices.ContainsFunc(c.values(), func(v value) bool {
-		_, isName := v.(str)
-		return !isName && !isNone(v) && !hasFreeSize(v)
+		switch v.(type) {
+		case str, none, external:
+			return false
+		}
+		return !hasFreeSize(v)
 	})
 }
 

@@ -246,6 +246,14 @@ func (m *machine) freeInstance(method *function) value {
 		}
 	}
 	m.muted--
+	// A class's attribute is only the first value of one that is set on its objects.
+	for _, k := range o.class.ancestry {
+		for _, name := range k.attrs.order {
+			if v := k.attrs.find(name).v; !isCode(v) && o.attrs.find(name) == nil && m.outline(k.home.source).setByMethod[name] {
+				o.attrs.cell(name).v = m.hidden()
+			}
+		}
+	}
 	for _, name := range o.attrs.order {
 		c := o.attrs.find(name)
 		changed := slices.ContainsFunc(o.class.ancestry, func(k *class) bool {

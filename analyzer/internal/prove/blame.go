@@ -187,13 +187,18 @@ func (o obligation) transposesInPlace() bool {
 	})
 }
 
+// size returns the number of elements in the array.
+func (o obligation) size() solver.Term {
+	size := one
+	for _, extent := range o.extents[o.access.Array] {
+		size = o.Mul(size, extent)
+	}
+	return size
+}
+
 // wholeSize finds a guard by .size on one axis of several.
 func (a *assessment) wholeSize() *model.Guard {
-	extents := a.extents[a.access.Array]
-	size := one
-	for _, extent := range extents {
-		size = a.Mul(size, extent)
-	}
+	extents, size := a.extents[a.access.Array], a.size()
 	if len(extents) < 2 || size.Equal(a.extent()) || a.source().Root < 0 {
 		return nil
 	}

@@ -221,13 +221,18 @@ func (t *trace) positionAxis(term solver.Term) int {
 	return -1
 }
 
+// position returns what cuda.grid gives on an axis.
+func (t *trace) position(axis int) solver.Term {
+	return t.Add(t.Mul(t.blockIdx[axis].Term(), t.block[axis]), t.thread[axis].Term())
+}
+
 // gridAxes returns, for each axis of v, the grid axis whose position is its index.
 func (t *trace) gridAxes(v *visit) []int {
 	axes := make([]int, len(v.index))
 	for i, index := range v.index {
 		axes[i] = -1
 		for axis := range 3 {
-			if index.Equal(t.Add(t.Mul(t.blockIdx[axis].Term(), t.block[axis]), t.thread[axis].Term())) {
+			if index.Equal(t.position(axis)) {
 				axes[i] = axis
 			}
 		}

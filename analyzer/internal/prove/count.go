@@ -60,7 +60,7 @@ func (t *trace) countBehindGrid(axis int) (count *solver.Term, isTight bool) {
 // guardOnPosition returns the test that compares the position on a grid axis
 // with count, or nil.
 func (o obligation) guardOnPosition(axis int, count solver.Term) *pathLiteral {
-	position := o.Add(o.Mul(o.blockIdx[axis].Term(), o.block[axis]), o.thread[axis].Term())
+	position := o.position(axis)
 	for _, l := range o.literals() {
 		if l.guardTag == nil || !l.ordering || !l.test.IsValid() || l.kind != model.TestGuard {
 			continue

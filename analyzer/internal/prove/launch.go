@@ -86,6 +86,12 @@ func (p *prover) faultInOpenLaunch(o obligation, own *assessment) *fault {
 	if o.side != pastEnd {
 		return nil
 	}
+	if o.overrunsTile() {
+		return p.findFault(o, true)
+	}
+	if o.isUnflattenedPastEnd(own) {
+		return p.findFault(o, true, o.madeToFit(o.size())...)
+	}
 	if o.marksOfAll(append(o.launchTerms(o.index()), o.excess()))&hidden != 0 {
 		return p.faultDespiteHidden(o, own)
 	}
@@ -107,10 +113,43 @@ func (p *prover) faultDespiteHidden(o obligation, own *assessment) *fault {
 		a.failsAtAnySize() && a.isTiedToFail(own.isGuarded),
 		o.hidesOnlyChoiceOfBlock() && own.isUnguarded():
 		return p.findFault(o, true)
-	case (own.isUnguarded() || a.wrongAxis() != nil) && o.isGridOfExtent():
+	case (own.isUnguarded() || a.wrongAxis() != nil) && o.isGridOf(o.extent()):
 		return p.findFault(o, true, o.madeToFit(o.extent())...)
 	}
 	return nil
+}
+
+// overrunsTile reports whether a thread's place in a fixed block is too far for a
+// fixed array. Tests on the global position only keep it in for a small input.
+func (o obligation) overrunsTile() bool {
+	if o.access.Space == ir.Global || o.Marks(o.excess())&^(perThread|perIteration) != 0 || o.marksOfAll(o.block[:])&(symbolic|occupancy) != 0 {
+		return false
+	}
+	hasGlobalTest := false
+	for _, l := range o.literals() {
+		if o.Marks(l.Term)&symbolic == 0 || !o.concerns(l) {
+			continue
+		}
+		axis := o.positionAxis(l.Term)
+		if axis < 0 || o.Marks(o.grid[axis])&symbolic == 0 {
+			return false
+		}
+		hasGlobalTest = true
+	}
+	return hasGlobalTest
+}
+
+// isUnflattenedPastEnd reports whether the index is a flat position, divided, that
+// the grid or a guard measures against the size of the whole array.
+func (o obligation) isUnflattenedPastEnd(own *assessment) bool {
+	axis := o.positionAxis(o.index())
+	if axis < 0 || len(o.extents[o.access.Array]) < 2 || o.Complexity(o.index()) == 0 || o.Marks(o.size())&symbolic == 0 {
+		return false
+	}
+	if len(without(o.varsOf(symbolic, o.index()), o.Vars(o.size(), o.block[axis]))) > 0 {
+		return false
+	}
+	return o.guardOnPosition(axis, o.size()) != nil || own.isUnguarded() && o.isGridOf(o.size())
 }
 
 // roundsUp reports whether the grid is the array's extent rounded up to whole
@@ -212,6 +251,12 @@ func (f *fault) blameLaunch(own *assessment) {
 		// The guard may be against a count that this launch makes the extent.
 		here := f.survey()
 		f.guard = cmp.Or(here.looseGuard(), here.wrongAxis())
+	}
+	if axis := f.positionAxis(f.index()); f.guard == nil && axis >= 0 && f.Complexity(f.index()) > 0 {
+		// A flat position that is let up to the array's size is one too many.
+		if l := f.guardOnPosition(axis, f.size()); l != nil && !f.Refutes(f.Le(f.size(), f.position(axis)), f.given(f.visit.path)...) {
+			f.guard = l.flawed(model.TooLoose)
+		}
 	}
 	if f.guard == nil {
 		f.guard = own.nearestGuard()

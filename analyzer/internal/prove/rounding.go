@@ -59,13 +59,13 @@ func (t *trace) alwaysOvershoots(axis int) bool {
 	return count != nil && t.Refutes(t.Le(t.Mul(t.grid[axis], t.block[axis]), *count), append(slices.Clip(t.facts), t.Le(one, *count))...)
 }
 
-// isGridOfExtent reports whether the grid is this very extent, rounded up.
-func (o obligation) isGridOfExtent() bool {
+// isGridOf reports whether the grid is this very size, rounded up.
+func (o obligation) isGridOf(size solver.Term) bool {
 	axis := o.positionAxis(o.index())
 	if axis < 0 || o.Marks(o.block[axis])&hidden != 0 {
 		return false
 	}
-	spare := o.Sub(o.Mul(o.grid[axis], o.block[axis]), o.extent())
+	spare := o.Sub(o.Mul(o.grid[axis], o.block[axis]), size)
 	return o.Refutes(solver.Or(o.Lt(spare, solver.Term{}), o.Lt(o.block[axis], spare)), o.facts...)
 }
 

@@ -209,3 +209,14 @@ def by_model(gpu):
     block = 64 if gpu.is_large() else 32
     tuned[1024 // block + 1, block](np.zeros(1024))
     tuned_to_fit[1024 // block, block](np.zeros(1024))
+
+
+@cuda.jit
+def darken(image):
+    image[cuda.grid(1), 0] = 0  #: warning KC101
+
+
+def of_a_converted_file(path):
+    import cv2
+    image = cv2.cvtColor(cv2.imread(path), cv2.COLOR_BGR2GRAY)
+    darken[(image.shape[0] + 63) // 64, 64](image)

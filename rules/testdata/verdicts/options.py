@@ -88,3 +88,22 @@ class Shrinker(threading.Thread):
 state["rows"] = np.zeros(128)
 Shrinker().start()
 clear[1, 128](state["rows"])
+
+
+def reads_whole_blocks(path):
+    a = np.fromfile(path, np.float32, count=4096)
+    scale[(a.size + 255) // 256, 256](a)
+    raw = open(path, "rb").read()
+    raw += b"\0" * (-len(raw) % 256)
+    b = np.frombuffer(raw, np.uint8)
+    scale[(b.size + 255) // 256, 256](b)
+
+
+class Sized:
+    blocks = 0
+
+    def resize(self, blocks):
+        self.blocks = blocks
+
+    def apply(self):
+        scale[self.blocks, 256](cuda.device_array(self.blocks * 256))
