@@ -22,10 +22,20 @@ func (o obligation) roundsUpBlindly(axis int) bool {
 		return false
 	}
 	// Open sizes that are shared with the extent have been judged exactly already.
-	if len(o.workedOn(grid, o.extent())) > 0 && !(o.isOpen(o.extent()) && o.alwaysOvershoots(axis)) || overlap(sizes, o.Vars(o.extent())) && (o.Marks(grid)&hidden == 0 || !o.isOpen(o.extent())) {
+	if overlap(sizes, o.Vars(o.extent())) && (o.Marks(grid)&hidden == 0 || !o.isOpen(o.extent())) {
 		return false
 	}
-	const prime = 1009
+	if len(o.workedOn(grid, o.extent())) > 0 {
+		if !o.isOpen(o.extent()) {
+			return false
+		}
+		if len(o.workedOn(o.extent())) == 0 && o.mayPickFreeSize(axis) {
+			return true
+		}
+		if !o.alwaysOvershoots(axis) {
+			return false
+		}
+	}
 	var single, odd []*solver.Formula
 	for _, v := range sizes {
 		single, odd = append(single, o.Eq(v.Term(), one)), append(odd, o.Eq(v.Term(), solver.Const(prime)))
@@ -75,4 +85,24 @@ func (o obligation) hidesOnlyChoiceOfBlock() bool {
 	inputs := o.inputsOf()
 	isHidden := func(v solver.Var) bool { return o.Marks(v.Term())&symbolic != 0 }
 	return !slices.ContainsFunc(o.Sources(inputs...), isHidden) && len(without(o.varsOf(symbolic, inputs...), o.Vars(o.block[:]...))) == 0
+}
+
+// prime is a size that is no multiple of any block.
+const prime = 1009
+
+// mayPickFreeSize reports whether the grid is rounded up from a choice of sizes,
+// of which one is free and owes nothing to those that were worked on.
+func (t *trace) mayPickFreeSize(axis int) bool {
+	grid, worked := t.grid[axis], t.workedOn(t.grid[axis])
+	free := without(without(t.Sources(grid), worked), t.Vars(t.block[axis]))
+	spare := t.Plus(t.Mul(grid, t.block[axis]), -prime)
+	facts := append(slices.Clip(t.facts), t.Lt(solver.Term{}, spare), t.Lt(spare, t.block[axis]))
+	for _, v := range free {
+		facts = append(facts, t.Eq(v.Term(), solver.Const(prime)))
+	}
+	for _, v := range worked {
+		facts = append(facts, t.Eq(v.Term(), solver.Const(largestSize)))
+	}
+	_, status := t.Solve(facts...)
+	return len(free) > 0 && status == solver.Sat
 }

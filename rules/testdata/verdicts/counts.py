@@ -220,3 +220,17 @@ def of_a_converted_file(path):
     import cv2
     image = cv2.cvtColor(cv2.imread(path), cv2.COLOR_BGR2GRAY)
     darken[(image.shape[0] + 63) // 64, 64](image)
+
+
+@cuda.jit
+def label(labels):
+    labels[cuda.grid(1)] = 0  #: warning KC101
+
+
+def counts_by_either(values, labels, table):
+    values = values if table.is_empty() else table.column(1024)
+    label[(len(values) + 63) // 64, 64](labels)
+
+
+def counts_with_padding(values, labels, table):
+    whole_blocks[(len(values) + table.padding(64) + 63) // 64, 64](labels)
