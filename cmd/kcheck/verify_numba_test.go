@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"math"
 	"os"
@@ -162,7 +161,7 @@ func compareBuffers(got [][]byte, want *model.Run, within tolerance) error {
 			if bytes.Equal(ours, theirs) {
 				continue
 			}
-			x, y := decodeElement(ours, buffer.Elem), decodeElement(theirs, buffer.Elem)
+			x, y := ir.Decode(buffer.Elem, ours).Float(), ir.Decode(buffer.Elem, theirs).Float()
 			near := math.Abs(x-y) <= limit*max(1, math.Abs(y)) || math.IsNaN(x) && math.IsNaN(y)
 			if !buffer.Elem.IsFloat() || !near {
 				return fmt.Errorf("element %d of buffer %d (%s) is %v, and Numba's is %v", at/size, i, buffer.Elem, x, y)
@@ -170,10 +169,4 @@ func compareBuffers(got [][]byte, want *model.Run, within tolerance) error {
 		}
 	}
 	return nil
-}
-
-func decodeElement(data []byte, t ir.Type) float64 {
-	var word [8]byte
-	copy(word[:], data)
-	return ir.FromStored(t, binary.LittleEndian.Uint64(word[:])).Float()
 }

@@ -1,6 +1,9 @@
 package ir
 
-import "math"
+import (
+	"encoding/binary"
+	"math"
+)
 
 // A Const is a value of a scalar type. Bits holds an integer extended to 64
 // bits by its own signedness, a Bool as 0 or 1, and a float of any width as
@@ -106,6 +109,13 @@ func (c Const) Stored() uint64 {
 	}
 	spare := 64 - 8*c.T.Size()
 	return c.Bits << spare >> spare
+}
+
+// Decode returns the value of type t that data starts with.
+func Decode(t Type, data []byte) Const {
+	var word [8]byte
+	copy(word[:t.Size()], data)
+	return FromStored(t, binary.LittleEndian.Uint64(word[:]))
 }
 
 // FromStored is the inverse of [Const.Stored].

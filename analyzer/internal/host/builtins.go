@@ -111,7 +111,7 @@ func (t table) addBuiltins() {
 		return m.newList(rows)
 	}
 	t.add(b, "sorted filter set frozenset iter", func(m *machine, c *call) value { m.forget(c.args...); return nil })
-	t.add("", "builtins.exit builtins.quit sys.exit pytest.skip unittest.TestCase.skipTest", func(m *machine, _ *call) value { m.raise(); return nil })
+	t.add("", "builtins.exit builtins.quit sys.exit parser.error parser.exit pytest.skip unittest.TestCase.skipTest", func(m *machine, _ *call) value { m.raise(); return nil })
 	for name, kind := range map[string]binding{b + "staticmethod": staticMethod, b + "classmethod": classMethod, b + "property": property, "functools.cached_property": property} {
 		t[name] = func(_ *machine, c *call) value {
 			if fn, ok := c.arg(0, "").(*function); ok {

@@ -81,8 +81,7 @@ func (m *machine) defineClass(s *pyparse.ClassDef) {
 // numberMembers gives enum.auto() its values. A member is modelled as its value.
 func (m *machine) numberMembers(c *class) {
 	last := 0
-	for _, name := range c.attrs.order {
-		member := c.attrs.find(name)
+	for _, member := range c.attrs.cells {
 		if member.v == external("enum.auto") {
 			m.set(member, intValue(last+1))
 		}

@@ -42,8 +42,8 @@ func (m *machine) settle() {
 		m.forgetVolatile(mod)
 	}
 	m.forgetRebound()
-	for _, name := range m.frame.module.globals.order {
-		if a, ok := m.frame.module.globals.find(name).v.(*array); ok {
+	for _, c := range m.frame.module.globals.cells {
+		if a, ok := c.v.(*array); ok {
 			m.set(a.memory.freed, none{})
 		}
 	}
@@ -248,14 +248,14 @@ func (m *machine) freeInstance(method *function) value {
 	m.muted--
 	// A class's attribute is only the first value of one that is set on its objects.
 	for _, k := range o.class.ancestry {
-		for _, name := range k.attrs.order {
-			if v := k.attrs.find(name).v; !isCode(v) && o.attrs.find(name) == nil && m.outline(k.home.source).setByMethod[name] {
+		for i, name := range k.attrs.order {
+			if v := k.attrs.cells[i].v; !isCode(v) && o.attrs.find(name) == nil && m.outline(k.home.source).setByMethod[name] {
 				o.attrs.cell(name).v = m.hidden()
 			}
 		}
 	}
-	for _, name := range o.attrs.order {
-		c := o.attrs.find(name)
+	for i, name := range o.attrs.order {
+		c := o.attrs.cells[i]
 		changed := slices.ContainsFunc(o.class.ancestry, func(k *class) bool {
 			home := m.outline(k.home.source)
 			return home.setByMethod[name] || slices.Contains(home.openClasses, k.node)

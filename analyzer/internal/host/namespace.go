@@ -78,8 +78,8 @@ func (m *machine) setNamed(owner, name, v value) {
 // forgetAttributes stands for assignments to any attributes of owner.
 func (m *machine) forgetAttributes(owner value) {
 	forgetAll := func(s *scope) {
-		for _, name := range s.order {
-			if v := s.find(name).v; v != nil && !isCode(v) && name != "__name__" {
+		for i, name := range s.order {
+			if v := s.cells[i].v; v != nil && !isCode(v) && name != "__name__" {
 				m.forget(v)
 				m.setAttribute(owner, name, &unknown{name: name})
 			}

@@ -45,7 +45,6 @@ func (t table) addOptions() {
 		}
 		return none{}
 	}
-	t.add("parser.", "error exit", func(m *machine, _ *call) value { m.raise(); return nil })
 	t["parser.parse_args"] = parseArguments
 	t["parser.parse_known_args"] = func(m *machine, c *call) value {
 		if parsed := parseArguments(m, c); parsed != nil {
@@ -134,8 +133,8 @@ func parseArguments(m *machine, c *call) value {
 	for _, command := range parser.commands {
 		parsed := m.newParser().defaults
 		for _, from := range []*scope{parser.defaults.attrs, command.defaults.attrs} {
-			for _, name := range from.order {
-				parsed.attrs.cell(name).v = from.find(name).v
+			for i, name := range from.order {
+				parsed.attrs.cell(name).v = from.cells[i].v
 			}
 		}
 		outcomes = append(outcomes, parsed)

@@ -222,13 +222,14 @@ func (o *outline) note(d *definition, node pyparse.Node) {
 		if looksLikeLaunch(n) {
 			d.sites = append(d.sites, n)
 		}
+		callee := lastName(n.Func)
 		// A test that compiles a function and launches nothing only inspects it.
 		if !strings.HasPrefix(d.name, "test") {
-			d.mention(lastName(n.Func))
+			d.mention(callee)
 		}
-		d.mentions[lastName(n.Func)] = true
+		d.mentions[callee] = true
 		d.copies = d.copies || mayMisuseMemory(n)
-		if lastName(n.Func) == "grid" && len(n.Args) == 1 {
+		if callee == "grid" && len(n.Args) == 1 {
 			if c, ok := n.Args[0].(*pyparse.Constant); ok {
 				rank, _ := c.Value.(int64)
 				d.gridRank = int(rank)
@@ -244,7 +245,7 @@ func (o *outline) note(d *definition, node pyparse.Node) {
 		if target := spawned(n); target != nil {
 			d.mentions[lastName(target)] = true
 		}
-		if lastName(n.Func) == "setattr" {
+		if callee == "setattr" {
 			o.noteNamespaceEdit(d, n)
 		}
 	case *pyparse.Assign:

@@ -143,9 +143,7 @@ func execute(t *testing.T, binding *model.Binding) map[string][]ir.Const {
 		}
 		name := run.Kernel.Name + "." + run.Kernel.Params[i].Name
 		for data := outcome.Buffers[arg.Buffer]; len(data) > 0; data = data[arg.DType.Size:] {
-			var word [8]byte
-			copy(word[:], data[:arg.DType.Size])
-			arrays[name] = append(arrays[name], ir.FromStored(arg.DType.Scalar, binary.LittleEndian.Uint64(word[:])))
+			arrays[name] = append(arrays[name], ir.Decode(arg.DType.Scalar, data))
 		}
 	}
 	return arrays

@@ -226,6 +226,9 @@ func (t *trace) position(axis int) solver.Term {
 	return t.Add(t.Mul(t.blockIdx[axis].Term(), t.block[axis]), t.thread[axis].Term())
 }
 
+// threadsOn returns what cuda.gridsize gives on an axis.
+func (t *trace) threadsOn(axis int) solver.Term { return t.Mul(t.grid[axis], t.block[axis]) }
+
 // gridAxes returns, for each axis of v, the grid axis whose position is its index.
 func (t *trace) gridAxes(v *visit) []int {
 	axes := make([]int, len(v.index))

@@ -44,17 +44,16 @@ func (p *prover) faultAgainstCount(o obligation) *fault {
 // countBehindGrid returns the open size that the grid is rounded up from, or nil.
 // Tight means that no block is ever wholly spare.
 func (t *trace) countBehindGrid(axis int) (count *solver.Term, isTight bool) {
-	sizes := without(t.varsOf(symbolic, t.grid[axis]), t.Vars(t.block[axis]))
+	sizes := t.gridSizes(axis)
 	if len(sizes) != 1 {
 		return nil, false
 	}
 	size := sizes[0].Term()
-	spare := t.Sub(t.Mul(t.grid[axis], t.block[axis]), size)
 	facts := append(slices.Clip(t.facts), t.Le(one, size))
-	if !t.Refutes(solver.Or(t.Lt(spare, solver.Term{}), t.Lt(t.block[axis], spare)), facts...) {
+	if !t.isRoundedUpFrom(axis, size, facts) {
 		return nil, false
 	}
-	return &size, t.Refutes(t.Le(t.block[axis], spare), facts...)
+	return &size, t.Refutes(t.Le(t.block[axis], t.Sub(t.threadsOn(axis), size)), facts...)
 }
 
 // guardOnPosition returns the test that compares the position on a grid axis

@@ -164,7 +164,7 @@ func (p *prover) beyondGrid(o obligation) *model.Shortfall {
 // stridesPast reports whether the guard is the bound of a loop that steps by
 // the size of the launch. It is only a quick way to the same answer.
 func (o obligation) stridesPast(guard *pathLiteral, axis int) bool {
-	threads := o.Mul(o.grid[axis], o.block[axis])
+	threads := o.threadsOn(axis)
 	return slices.ContainsFunc(o.varsOf(perIteration, guard.Term), func(v solver.Var) bool {
 		slope, _ := o.Split(guard.Term, v)
 		return o.Neg(slope).Equal(threads)

@@ -113,7 +113,7 @@ func (t *trace) sizeWishes(size, room int64) []*solver.Formula {
 		dimensions = append(dimensions, t.Vars(t.block[axis])...)
 		if t.kernel.blockAxes[axis] && t.isOpen(t.grid[axis]) && t.Marks(t.grid[axis])&dimension != 0 {
 			dimensions = append(dimensions, t.Vars(t.grid[axis])...)
-			threads := t.Mul(t.grid[axis], t.block[axis])
+			threads := t.threadsOn(axis)
 			wishes = append(wishes, solver.And(t.Le(solver.Const(size), threads), t.Lt(t.Sub(threads, t.block[axis]), solver.Const(size))))
 		}
 	}

@@ -175,7 +175,7 @@ func (o obligation) roundsUp() (ties []*solver.Formula, ok bool) {
 	ties = []*solver.Formula{o.Eq(sized[0].Term(), o.extent())}
 	// The index must be the position, or a neighbour's, and the grid must be
 	// within two blocks of the size.
-	threads := o.Mul(o.grid[axis], o.block[axis])
+	threads := o.threadsOn(axis)
 	isFar := o.Lt(o.Add(o.extent(), o.Add(o.block[axis], o.block[axis])), threads)
 	return ties, o.visit.isPosition(o.trace, o.axis) && o.Refutes(isFar, append(ties, o.facts...)...)
 }
@@ -283,7 +283,7 @@ func (f *fault) isOddOneOut() bool {
 			return false
 		}
 		grid := f.gridAxes(v)[axis]
-		return grid >= 0 && f.Refutes(solver.Not(f.Eq(v.extent[axis], f.Mul(f.grid[grid], f.block[grid]))), f.facts...)
+		return grid >= 0 && f.Refutes(solver.Not(f.Eq(v.extent[axis], f.threadsOn(grid))), f.facts...)
 	})
 }
 

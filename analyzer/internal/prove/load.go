@@ -1,7 +1,6 @@
 package prove
 
 import (
-	"encoding/binary"
 	"fmt"
 	"math"
 	"strings"
@@ -179,7 +178,7 @@ func elementAt(buffer *model.Buffer, k int64) ir.Const {
 	var bytes [8]byte
 	size := buffer.Elem.Size()
 	buffer.Read(bytes[:size], k*size)
-	return ir.FromStored(buffer.Elem, binary.LittleEndian.Uint64(bytes[:]))
+	return ir.Decode(buffer.Elem, bytes[:])
 }
 
 // contentsRange narrows a type's range to what an array of integers holds.

@@ -16,8 +16,7 @@ func (t *trace) isReadable(axis int) bool {
 // roundsUpBlindly reports whether the grid is rounded up from sizes that need
 // not be whole blocks. It is for sizes that no witness of the launch may choose.
 func (o obligation) roundsUpBlindly(axis int) bool {
-	grid := o.grid[axis]
-	sizes := without(o.varsOf(symbolic, grid), o.Vars(o.block[axis]))
+	grid, sizes := o.grid[axis], o.gridSizes(axis)
 	if len(sizes) == 0 || o.Complexity(grid) == 0 || o.Marks(o.extent())&symbolic == 0 {
 		return false
 	}
@@ -66,17 +65,24 @@ func (w *world) madeToFit(term solver.Term) []*solver.Formula {
 // one of n // block + 1 does.
 func (t *trace) alwaysOvershoots(axis int) bool {
 	count, _ := t.countBehindGrid(axis)
-	return count != nil && t.Refutes(t.Le(t.Mul(t.grid[axis], t.block[axis]), *count), append(slices.Clip(t.facts), t.Le(one, *count))...)
+	return count != nil && t.Refutes(t.Le(t.threadsOn(axis), *count), append(slices.Clip(t.facts), t.Le(one, *count))...)
 }
 
 // isGridOf reports whether the grid is this very size, rounded up.
 func (o obligation) isGridOf(size solver.Term) bool {
 	axis := o.positionAxis(o.index())
-	if axis < 0 || o.Marks(o.block[axis])&hidden != 0 {
-		return false
-	}
-	spare := o.Sub(o.Mul(o.grid[axis], o.block[axis]), size)
-	return o.Refutes(solver.Or(o.Lt(spare, solver.Term{}), o.Lt(o.block[axis], spare)), o.facts...)
+	return axis >= 0 && o.Marks(o.block[axis])&hidden == 0 && o.isRoundedUpFrom(axis, size, o.facts)
+}
+
+// isRoundedUpFrom reports whether an axis has size threads, and at most a block more.
+func (t *trace) isRoundedUpFrom(axis int, size solver.Term, facts []*solver.Formula) bool {
+	spare := t.Sub(t.threadsOn(axis), size)
+	return t.Refutes(solver.Or(t.Lt(spare, solver.Term{}), t.Lt(t.block[axis], spare)), facts...)
+}
+
+// gridSizes returns the open sizes that the grid is computed from, bar the block's.
+func (t *trace) gridSizes(axis int) []solver.Var {
+	return without(t.varsOf(symbolic, t.grid[axis]), t.Vars(t.block[axis]))
 }
 
 // hidesOnlyChoiceOfBlock reports whether all that is hidden is which of some fixed
@@ -95,7 +101,7 @@ const prime = 1009
 func (t *trace) mayPickFreeSize(axis int) bool {
 	grid, worked := t.grid[axis], t.workedOn(t.grid[axis])
 	free := without(without(t.Sources(grid), worked), t.Vars(t.block[axis]))
-	spare := t.Plus(t.Mul(grid, t.block[axis]), -prime)
+	spare := t.Plus(t.threadsOn(axis), -prime)
 	facts := append(slices.Clip(t.facts), t.Lt(solver.Term{}, spare), t.Lt(spare, t.block[axis]))
 	for _, v := range free {
 		facts = append(facts, t.Eq(v.Term(), solver.Const(prime)))

@@ -2,7 +2,6 @@ package gpu_test
 
 import (
 	"bytes"
-	"encoding/binary"
 	"encoding/gob"
 	"fmt"
 	"math"
@@ -158,13 +157,8 @@ func (s *sample) compare(t *testing.T, got, want *model.Outcome) {
 func (s *sample) compareBuffer(t *testing.T, name string, elem ir.Type, got, want []byte) {
 	t.Helper()
 	size, differences := int(elem.Size()), 0
-	read := func(data []byte, at int) ir.Const {
-		var word [8]byte
-		copy(word[:size], data[at:])
-		return ir.FromStored(elem, binary.LittleEndian.Uint64(word[:]))
-	}
 	for at := 0; at < len(want) && differences < 3; at += size {
-		if x, y := read(got, at), read(want, at); !s.agree(x, y) {
+		if x, y := ir.Decode(elem, got[at:]), ir.Decode(elem, want[at:]); !s.agree(x, y) {
 			t.Errorf("%s[%d] = %v (%#x), want %v (%#x)", name, at/size, x.Float(), x.Bits, y.Float(), y.Bits)
 			differences++
 		}

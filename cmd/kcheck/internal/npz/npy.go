@@ -55,14 +55,9 @@ func (a *Array) Size() int64 {
 
 // Scalar returns the first element of an array of numbers, as a NumPy scalar.
 func (a *Array) Scalar() model.Scalar {
-	part := func(data []byte) ir.Expr {
-		var word [8]byte
-		copy(word[:a.DType.Scalar.Size()], data)
-		return ir.FromStored(a.DType.Scalar, binary.LittleEndian.Uint64(word[:]))
-	}
-	scalar := model.Scalar{Expr: part(a.Data), NumPy: true}
+	scalar := model.Scalar{Expr: ir.Decode(a.DType.Scalar, a.Data), NumPy: true}
 	if a.DType.Complex {
-		scalar.Imag = part(a.Data[a.DType.Size/2:])
+		scalar.Imag = ir.Decode(a.DType.Scalar, a.Data[a.DType.Size/2:])
 	}
 	return scalar
 }
